@@ -1,0 +1,3 @@
+add_executable(graphtune cli/commands.cpp cli/main.cpp cli/report.cpp)
+target_link_libraries(graphtune PRIVATE graphtune_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(graphtune graphtune-agent graphtune-calibrate graphtune-demo)

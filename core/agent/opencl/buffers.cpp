@@ -1,0 +1,126 @@
+#include "core/agent/opencl/buffers.h"
+
+#include "core/agent/agent.h"
+#include "core/agent/guard.h"
+#include "core/agent/handle_map.h"
+
+namespace graphtune {
+namespace {
+
+using Buffers = HandleMap<CommandBuffer, BufferState>;
+using Word = std::uintptr_t;
+
+std::shared_ptr<OpenClGraph> graphOf(CommandBuffer buffer)
+{
+    const auto state = stateOf(buffer);
+    if (!state)
+        return nullptr;
+    const std::lock_guard lock(state->mutex);
+    return state->graph;
+}
+
+CommandBuffer create(cl_uint queueCount, const cl_command_queue* queues, const cl_properties* properties,
+                     cl_int* status)
+{
+    auto* buffer = commandBuffers().create(queueCount, queues, properties, status);
+    if (buffer && Agent::active()) {
+        guarded([&] {
+            const auto state = std::make_shared<BufferState>();
+            state->recording = std::make_shared<Recording>(std::span(queues, queueCount), properties);
+            immortal<Buffers>().exchange(buffer, state);
+        });
+    }
+    return buffer;
+}
+
+cl_int finalize(CommandBuffer buffer)
+{
+    const auto status = commandBuffers().finalize(buffer);
+    const auto state = stateOf(buffer);
+    auto* agent = Agent::active();
+    if (status == CL_SUCCESS && state && agent) {
+        guarded([&] {
+            const std::lock_guard lock(state->mutex);
+            if (const auto recording = std::move(state->recording)) {
+                state->graph = std::make_shared<OpenClGraph>(recording);
+                agent->watch(state->graph);
+            }
+        });
+    }
+    return status;
+}
+
+cl_int retain(CommandBuffer buffer)
+{
+    if (const auto state = stateOf(buffer)) {
+        const std::lock_guard lock(state->mutex);
+        ++state->references;
+    }
+    return commandBuffers().retain(buffer);
+}
+
+cl_int release(CommandBuffer buffer)
+{
+    if (const auto state = stateOf(buffer)) {
+        const std::lock_guard lock(state->mutex);
+        if (--state->references == 0) {
+            immortal<Buffers>().exchange(buffer, nullptr);
+            if (state->graph)
+                guarded([&] { state->graph->release(); });
+        }
+    }
+    return commandBuffers().release(buffer);
+}
+
+cl_int enqueue(cl_uint queueCount, cl_command_queue* queues, CommandBuffer buffer, cl_uint waitCount,
+               const cl_event* waitList, cl_event* event)
+{
+    const Enqueue request{queueCount, queues, buffer, waitCount, waitList, event};
+    const auto graph = graphOf(buffer);
+    return graph ? graph->launch(request) : request.send();
+}
+
+cl_int getInfo(CommandBuffer buffer, cl_uint name, std::size_t size, void* value, std::size_t* sizeOut)
+{
+    const auto status = commandBuffers().getInfo(buffer, name, size, value, sizeOut);
+    if (status == CL_SUCCESS && name == command_buffer::stateQuery && value && commandBuffers().hasPendingState())
+        if (const auto graph = graphOf(buffer); graph && graph->variantIsPending())
+            *static_cast<cl_uint*>(value) = command_buffer::pendingState;
+    return status;
+}
+
+std::atomic<void*> realUpdate = nullptr;
+
+/// Revisions differ in what follows the buffer, so that is passed on unread.
+cl_int update(CommandBuffer buffer, Word a, Word b, Word c)
+{
+    if (const auto graph = graphOf(buffer)) {
+        guarded([&] { graph->lock("The program changes this buffer while it runs, which a variant cannot follow."); });
+    }
+    return reinterpret_cast<decltype(&update)>(realUpdate.load())(buffer, a, b, c);
+}
+
+} // namespace
+
+std::shared_ptr<BufferState> stateOf(CommandBuffer buffer)
+{
+    return Agent::isForkedChild() ? nullptr : immortal<Buffers>().find(buffer);
+}
+
+void* bufferHook(std::string_view name, void* real)
+{
+    const auto address = [](auto* function) { return reinterpret_cast<void*>(function); };
+    if (name == "clUpdateMutableCommandsKHR") {
+        realUpdate = real;
+        return address(update);
+    }
+    const std::map<std::string_view, void*> hooks{
+        {"clCreateCommandBufferKHR", address(create)},   {"clFinalizeCommandBufferKHR", address(finalize)},
+        {"clRetainCommandBufferKHR", address(retain)},   {"clReleaseCommandBufferKHR", address(release)},
+        {"clEnqueueCommandBufferKHR", address(enqueue)}, {"clGetCommandBufferInfoKHR", address(getInfo)},
+    };
+    const auto found = hooks.find(name);
+    return found == hooks.end() ? nullptr : found->second;
+}
+
+} // namespace graphtune

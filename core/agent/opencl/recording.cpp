@@ -1,0 +1,218 @@
+#include "core/agent/opencl/recording.h"
+
+#include "core/analysis/kernel_source.h"
+
+#include <fmt/ranges.h>
+
+namespace graphtune {
+namespace {
+
+/// Keys and values, without the zero that ends them.
+std::vector<cl_properties> copyProperties(const cl_properties* properties)
+{
+    std::vector<cl_properties> copy;
+    for (; properties && *properties != 0; properties += 2)
+        copy.insert(copy.end(), properties, properties + 2);
+    return copy;
+}
+
+/// Removes a key, and returns its value.
+std::optional<cl_properties> takeProperty(std::vector<cl_properties>& properties, cl_properties key)
+{
+    for (auto entry = properties.begin(); entry != properties.end(); entry += 2) {
+        if (*entry == key) {
+            const auto value = entry[1];
+            properties.erase(entry, entry + 2);
+            return value;
+        }
+    }
+    return std::nullopt;
+}
+
+template <typename T>
+const T* orNull(const std::vector<T>& values)
+{
+    return values.empty() ? nullptr : values.data();
+}
+
+cl_device_id deviceOf(cl_command_queue queue)
+{
+    return infoValue<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+}
+
+class KernelDescriber {
+public:
+    void describe(const KernelCommand& command, cl_device_id device, Node& node)
+    {
+        auto* kernel = command.kernel.get();
+        const auto groupInfo = cl().clGetKernelWorkGroupInfo;
+        node.name = infoText(cl().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+        node.attributes[Attribute::WorkGroupSize] = Value(command.local.begin(), command.local.end());
+        if (std::ranges::any_of(command.offset, std::identity()))
+            node.fields.push_back({"Global offset", fmt::format("{}", fmt::join(command.offset, ", "))});
+        auto& facts = node.kernel;
+        facts.grid.assign(command.global.begin(), command.global.end());
+        facts.maxGroupSize = infoValue<std::size_t>(groupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+        facts.staticSharedBytes = infoValue<cl_ulong>(groupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+        const auto required =
+            infoValue<std::array<std::size_t, 3>>(groupInfo, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+        if (required[0] != 0)
+            facts.requiredGroup.assign(required.begin(),
+                                       required.begin() + std::min(facts.grid.size(), required.size()));
+        facts.groupSizeHazard =
+            hazardOf(infoValue<cl_program>(cl().clGetKernelInfo, kernel, CL_KERNEL_PROGRAM), device, node.name);
+    }
+
+private:
+    std::string hazardOf(cl_program program, cl_device_id device, const std::string& name)
+    {
+        if (!m_sources.contains(program))
+            m_sources.try_emplace(program, infoText(cl().clGetProgramInfo, program, CL_PROGRAM_SOURCE),
+                                  infoText(cl().clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS));
+        const auto [hazard, isNew] = m_hazards.try_emplace({program, name});
+        if (isNew)
+            hazard->second = m_sources.at(program).groupSizeHazard(name);
+        return hazard->second;
+    }
+
+    std::map<cl_program, KernelSource> m_sources;
+    std::map<std::pair<cl_program, std::string>, std::string> m_hazards;
+};
+
+cl_int recordKernel(const KernelCommand& command, const CommandSlot& slot, const std::vector<std::size_t>& local)
+{
+    // Where arguments are read at launch, only the program's own kernel object has the right ones.
+    const auto copy = readsArgumentsAtLaunch() ? nullptr : command.state.recreate(command.kernel.get());
+    return commandBuffers().recordKernel(slot, copy ? copy.get() : command.kernel.get(),
+                                         static_cast<cl_uint>(command.global.size()), orNull(command.offset),
+                                         orNull(command.global), orNull(local));
+}
+
+} // namespace
+
+Recording::Recording(std::span<const cl_command_queue> queues, const cl_properties* properties)
+    : m_queues(queues.begin(), queues.end()), m_otherProperties(copyProperties(properties))
+{
+    m_flags = takeProperty(m_otherProperties, command_buffer::flagsKey).value_or(0);
+}
+
+void Recording::add(RecordedCommand command, const CommandSlot& slot)
+{
+    command.queue = slot.queue;
+    command.properties = copyProperties(slot.properties);
+    for (const auto syncPoint : std::span(slot.waitList, slot.waitCount)) {
+        if (const auto known = m_syncPoints.find(syncPoint); known != m_syncPoints.end())
+            command.dependencies.push_back(known->second);
+        else
+            m_incomplete = true;
+    }
+    if (slot.syncPoint)
+        m_syncPoints[*slot.syncPoint] = static_cast<NodeId>(m_commands.size());
+    m_commands.push_back(std::move(command));
+}
+
+std::string Recording::blocker() const
+{
+    if (m_incomplete || std::ranges::count(m_commands, NodeKind::Unknown, &RecordedCommand::kind) > 0)
+        return "The buffer holds a command that Graphtune cannot record again.";
+    if (KernelState::isIncomplete())
+        return "The program can set kernel arguments through an extension that Graphtune does not follow.";
+    return {};
+}
+
+// Besides sync points, an in-order queue orders all of its commands, and a barrier those around it.
+std::vector<Edge> Recording::edges() const
+{
+    struct QueueState {
+        std::optional<NodeId> gate; ///< What every later command waits for.
+        std::set<NodeId> unfollowed;
+    };
+    std::map<cl_command_queue, QueueState> queues;
+    std::vector<Edge> edges;
+    for (NodeId id = 0; id < m_commands.size(); ++id) {
+        const auto& command = m_commands[id];
+        auto& [gate, unfollowed] = queues[queueOf(command)];
+        const bool isBarrier = command.kind == NodeKind::Barrier;
+        std::set<NodeId> sources(command.dependencies.begin(), command.dependencies.end());
+        if (isBarrier && sources.empty())
+            sources = unfollowed;
+        const auto followsGate = [&](NodeId source) {
+            return source >= *gate && queueOf(m_commands[source]) == queueOf(command);
+        };
+        if (gate && std::ranges::none_of(sources, followsGate))
+            sources.insert(*gate);
+        for (const NodeId source : sources) {
+            edges.push_back({source, id});
+            unfollowed.erase(source);
+        }
+        unfollowed.insert(id);
+        const auto properties =
+            infoValue<cl_command_queue_properties>(cl().clGetCommandQueueInfo, queueOf(command), CL_QUEUE_PROPERTIES);
+        if (isBarrier || (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
+            gate = id;
+    }
+    return edges;
+}
+
+Graph Recording::describe() const
+{
+    Graph graph;
+    graph.backend = Backend::OpenCl;
+    graph.flags = m_flags;
+    graph.device = describeDevice(deviceOf(firstQueue()));
+    graph.edges = edges();
+    KernelDescriber kernels;
+    for (const auto& command : m_commands) {
+        auto& node = graph.nodes.emplace_back();
+        node.kind = command.kind;
+        node.detail = command.detail;
+        if (command.kernel)
+            kernels.describe(*command.kernel, deviceOf(queueOf(command)), node);
+    }
+    return graph;
+}
+
+Replica Recording::replicate(const Edits& edits, bool isMutable) const
+{
+    const auto& api = commandBuffers();
+    Replica replica{Retained<CommandBuffer>(api.createWithFlags(
+                        m_queues, isMutable ? m_flags | command_buffer::mutableFlag : m_flags, m_otherProperties)),
+                    std::vector<MutableCommand>(m_commands.size())};
+    std::vector<SyncPoint> syncPoints(m_commands.size());
+    for (NodeId id = 0; id < m_commands.size(); ++id) {
+        const auto& command = m_commands[id];
+        std::vector<SyncPoint> waitList;
+        waitList.reserve(command.dependencies.size());
+        for (const NodeId source : command.dependencies)
+            waitList.push_back(syncPoints[source]);
+        const bool updatable = isMutable && command.kernel;
+        auto properties = command.properties;
+        if (updatable) {
+            takeProperty(properties, command_buffer::updatableFieldsKey);
+            properties.insert(properties.end(), {command_buffer::updatableFieldsKey, command_buffer::localSizeField});
+        }
+        if (!properties.empty())
+            properties.push_back(0);
+        const CommandSlot slot{replica.buffer.get(),
+                               command.queue,
+                               orNull(properties),
+                               static_cast<cl_uint>(waitList.size()),
+                               orNull(waitList),
+                               &syncPoints[id],
+                               updatable ? &replica.handles[id] : nullptr};
+        if (command.kernel) {
+            const auto edit = edits.find({id, Attribute::WorkGroupSize});
+            checkCl(recordKernel(*command.kernel, slot,
+                                 edit == edits.end()
+                                     ? command.kernel->local
+                                     : std::vector<std::size_t>(edit->second.begin(), edit->second.end())),
+                    fmt::format("record the kernel of node {}", id));
+        } else {
+            checkCl(command.recordAgain(slot), fmt::format("record node {}", id));
+        }
+    }
+    checkCl(api.finalize(replica.buffer.get()), "finalize the variant");
+    return replica;
+}
+
+} // namespace graphtune

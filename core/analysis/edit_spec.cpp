@@ -1,0 +1,79 @@
+#include "core/analysis/edit_spec.h"
+
+#include "core/analysis/edit_rules.h"
+#include "core/base/text.h"
+#include "core/graph/labels.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+namespace graphtune {
+namespace {
+
+bool termMatches(std::string_view term, NodeId id, const Node& node)
+{
+    if (const auto bounds = split(term, "-"); !bounds.empty() && bounds.size() <= 2) {
+        const auto first = toInteger(bounds.front());
+        const auto last = toInteger(bounds.back());
+        if (first && last)
+            return *first <= id && id <= *last;
+    }
+    const std::string pattern(term);
+    return std::ranges::any_of(std::array{nodeTitle(node), node.name, demangled(node.name)},
+                               [&](const auto& name) { return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+}
+
+} // namespace
+
+EditSpec EditSpec::parse(std::string_view text)
+{
+    const auto equals = text.find('=');
+    const auto colon = text.rfind(':', equals);
+    if (equals == std::string_view::npos || colon == std::string_view::npos || colon == 0)
+        throw Error("\"{}\" is not an edit. Write NODES:ATTRIBUTE=VALUE, as in 'blur_*:priority=-1'.", text);
+    const auto key = trimmed(text.substr(colon + 1, equals - colon - 1));
+    const auto attribute = attributeByKey(lowered(key));
+    if (!attribute)
+        throw Error("There is no attribute \"{}\". `graphtune attributes` lists them.", key);
+    const auto value = parseValue(*attribute, text.substr(equals + 1));
+    if (!value)
+        throw Error("{}", value.error());
+    return {std::string(text.substr(0, colon)), *attribute, *value};
+}
+
+std::vector<NodeId> EditSpec::matches(const Graph& graph) const
+{
+    const auto terms = split(nodes, ",");
+    std::vector<NodeId> found;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        const auto& node = graph.nodes[id];
+        if (node.kind == NodeKind::Kernel &&
+            std::ranges::any_of(terms, [&](auto term) { return termMatches(term, id, node); }))
+            found.push_back(id);
+    }
+    return found;
+}
+
+bool allMatch(const Graph& graph, std::span<const EditSpec> specs)
+{
+    return std::ranges::none_of(specs, [&](const auto& spec) { return spec.matches(graph).empty(); });
+}
+
+Edits resolveEdits(const Graph& graph, std::span<const EditSpec> specs)
+{
+    Edits edits;
+    for (const auto& spec : specs) {
+        const auto nodes = spec.matches(graph);
+        if (nodes.empty())
+            throw Error("\"{}\" matches no kernel of {}.", spec.nodes, graph.name);
+        for (const NodeId node : nodes)
+            setEdit(graph, edits, {node, spec.attribute}, spec.value);
+    }
+    requireValid(graph, edits);
+    if (edits.empty())
+        throw Error("Those kernels of {} already have these values.", graph.name);
+    return edits;
+}
+
+} // namespace graphtune

@@ -1,0 +1,112 @@
+#include "core/base/files.h"
+
+#include "core/base/descriptor.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <atomic>
+#include <fstream>
+
+namespace graphtune {
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path xdgDirectory(const char* variable, const char* belowHome)
+{
+    const fs::path chosen = environmentValue(variable);
+    return (chosen.is_absolute() ? chosen : fs::path(environmentValue("HOME")) / belowHome) / "graphtune";
+}
+
+} // namespace
+
+std::string readFile(const fs::path& path, std::size_t limit)
+{
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file)
+        throw Error("Cannot open {}: {}.", path.string(), systemMessage());
+    std::string content;
+    std::array<char, 65536> chunk;
+    while (content.size() < limit) {
+        const auto count = ::read(file.get(), chunk.data(), std::min(chunk.size(), limit - content.size()));
+        if (count == 0)
+            break;
+        if (count > 0)
+            content.append(chunk.data(), count);
+        else if (errno != EINTR)
+            throw Error("Cannot read {}: {}.", path.string(), systemMessage());
+    }
+    return content;
+}
+
+StagedFile::StagedFile(const fs::path& target)
+{
+    std::error_code error;
+    m_target = fs::weakly_canonical(fs::absolute(target, error), error);
+    if (error)
+        throw Error("Cannot write {}: {}.", target.string(), error.message());
+    // Renaming over a device such as /dev/null would replace it.
+    if (fs::exists(m_target, error) && !fs::is_regular_file(m_target, error))
+        throw Error("Cannot write {}: it is not a regular file.", target.string());
+    static std::atomic<int> serial = 0;
+    m_staged = fmt::format("{}.{}-{}.part", m_target.string(), ::getpid(), serial++);
+    if (!Descriptor(::open(m_staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)))
+        throw Error("Cannot write {}: {}.", target.string(), systemMessage());
+}
+
+StagedFile::~StagedFile()
+{
+    ::unlink(m_staged.c_str());
+}
+
+void StagedFile::commit()
+{
+    if (::rename(m_staged.c_str(), m_target.c_str()) != 0)
+        throw Error("Cannot write {}: {}.", m_target.string(), systemMessage());
+}
+
+void writeFile(const fs::path& path, std::string_view content)
+{
+    StagedFile staged(path);
+    if (!(std::ofstream(staged.path(), std::ios::binary) << content << std::flush))
+        throw Error("Cannot write {}: {}.", path.string(), systemMessage());
+    staged.commit();
+}
+
+PrivateDirectory::PrivateDirectory()
+{
+    // Not TMPDIR: on clusters it is often too long for a socket's address.
+    std::string pattern = "/tmp/graphtune-XXXXXX";
+    if (!::mkdtemp(pattern.data()))
+        throw Error("Cannot create a folder in /tmp: {}.", systemMessage());
+    m_path = pattern;
+}
+
+PrivateDirectory::~PrivateDirectory()
+{
+    std::error_code ignored;
+    fs::remove_all(m_path, ignored);
+}
+
+fs::path shippedFile(const fs::path& relative)
+{
+    auto path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+    if (!fs::exists(path))
+        throw Error("{} is missing. Build Graphtune again with `packaging/dev build`.", path.string());
+    return path;
+}
+
+fs::path userCacheDirectory()
+{
+    return xdgDirectory("XDG_CACHE_HOME", ".cache");
+}
+
+fs::path userDataDirectory()
+{
+    return xdgDirectory("XDG_DATA_HOME", ".local/share");
+}
+
+} // namespace graphtune

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/capture/records.h"
+#include "core/tuning/comparison.h"
+
+namespace graphtune {
+
+struct Trial {
+    TrialStarted start;
+    std::optional<TrialEnded> end;
+    Comparison comparison;
+
+    bool applied() const { return start.outcome.route != Route::NotApplied; }
+};
+
+struct CapturedGraph {
+    std::shared_ptr<const Graph> graph;
+    std::uint64_t launches = 0;
+    std::vector<Sample> samples;
+    std::vector<Trial> trials;
+    std::string lockReason;
+
+    /// The last trial that a driver ran, unless it has ended.
+    const Trial* activeTrial() const;
+    const Trial* findTrial(TrialId id) const;
+
+    /// The trials that have been timed, fastest first.
+    std::vector<const Trial*> ranking() const;
+
+    /// Of the program's own exec, in nanoseconds.
+    std::optional<double> medianTime() const;
+};
+
+/// All that is known of one run or one file: the sum of its records.
+class Capture {
+public:
+    /// Throws Error for a record that does not fit the ones before it.
+    void add(const Record& record);
+
+    /// Records that rebuild this capture.
+    std::vector<Record> records() const;
+
+    /// By GraphId.
+    const std::vector<CapturedGraph>& graphs() const { return m_graphs; }
+    const std::optional<ProgramStarted>& program() const { return m_program; }
+    const std::optional<ProgramEnded>& ending() const { return m_ending; }
+    TrialId nextTrialId() const { return m_lastTrial + 1; }
+
+    /// What the user should be told of how the program ended; empty if it went as expected or has not ended.
+    std::string endingProblem() const;
+
+private:
+    CapturedGraph& graphAt(GraphId id);
+    void addLaunches(const Launches& launches);
+    void addTrial(const TrialStarted& start);
+
+    std::optional<ProgramStarted> m_program;
+    std::optional<ProgramEnded> m_ending;
+    std::vector<CapturedGraph> m_graphs;
+    TrialId m_lastTrial = 0;
+};
+
+} // namespace graphtune

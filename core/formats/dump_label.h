@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+namespace graphtune {
+
+struct DumpLabel {
+    Node node;
+    std::vector<std::string> bodies; ///< The graphs that the node holds, as "graph_K".
+};
+
+/// Reads one node of a CUDA dump from its DOT attributes, plain or verbose.
+DumpLabel readDumpLabel(std::string_view label, std::string_view shape);
+
+} // namespace graphtune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/analysis/edit_spec.h"
+#include "core/live/session.h"
+
+namespace graphtune {
+
+/// Options that run the bundled demo with these arguments.
+SessionOptions demoSession(const std::vector<std::string>& arguments = {});
+
+/// An edit that is worth trying on the demo. Only measuring tells whether it helps on a given device.
+EditSpec demoSuggestion(Backend backend);
+
+} // namespace graphtune

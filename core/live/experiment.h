@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/analysis/edit_spec.h"
+#include "core/live/session.h"
+
+#include <functional>
+
+namespace graphtune {
+
+struct ExperimentPlan {
+    std::function<std::vector<EditSpec>(Backend)> edits;
+    std::optional<GraphId> graph; ///< Otherwise the first launched graph that has all of the kernels.
+    std::uint64_t launches = 400;
+    bool riskConfirmed = false;
+};
+
+/// One Apply with nobody watching: waits for the graph, applies the edits, compares, and reverts.
+class Experiment {
+public:
+    explicit Experiment(ExperimentPlan plan) : m_plan(std::move(plan)) {}
+
+    /// Call after each batch of news. Returns true once there is a trial to report. Throws Error if there will be none.
+    bool advance(Session& session, const Capture& capture);
+
+    /// Once advance() has returned true.
+    const Graph& graph(const Capture& capture) const { return *capture.graphs()[m_graph].graph; }
+    const Trial& trial(const Capture& capture) const { return *capture.graphs()[m_graph].findTrial(m_trial); }
+
+private:
+    void applyToFirstMatch(Session& session, const Capture& capture);
+
+    ExperimentPlan m_plan;
+    std::set<GraphId> m_passedOver;
+    GraphId m_graph = 0;
+    TrialId m_trial = 0;
+};
+
+/// The record of an Apply on a graph that is not running. Throws Error for invalid edits.
+TrialStarted predictTrial(const Capture& capture, GraphId id, const Edits& edits, bool assumeNodePriority);
+
+} // namespace graphtune

@@ -1,0 +1,13 @@
+add_library(graphtune_demo_pipeline STATIC demo/pipeline.cpp)
+target_link_libraries(graphtune_demo_pipeline PUBLIC graphtune_settings)
+target_compile_options(graphtune_demo_pipeline PRIVATE -O3)
+
+add_executable(graphtune-demo demo/main.cpp demo/opencl_runner.cpp)
+target_link_libraries(graphtune-demo PRIVATE graphtune_demo_pipeline graphtune_drivers)
+graphtune_private_runtime(graphtune-demo)
+graphtune_embed(graphtune-demo demoStagesSource ${CMAKE_CURRENT_SOURCE_DIR}/demo/stages.h)
+graphtune_embed(graphtune-demo demoKernelsSource ${CMAKE_CURRENT_SOURCE_DIR}/demo/kernels.cl)
+if(GRAPHTUNE_WITH_CUDA)
+    target_sources(graphtune-demo PRIVATE demo/cuda_runner.cpp)
+    graphtune_embed(graphtune-demo demoPtx ${CMAKE_CURRENT_SOURCE_DIR}/demo/kernels.ptx)
+endif()
