@@ -17,6 +17,7 @@ target_link_libraries(graphtune_model PUBLIC graphtune_settings PRIVATE nlohmann
 
 add_library(graphtune_core STATIC
     capture/capture.cpp
+    capture/series.cpp
     formats/capture_file.cpp
     formats/dump.cpp
     formats/dump_label.cpp

@@ -11,3 +11,5 @@ if(GRAPHTUNE_WITH_CUDA)
     target_sources(graphtune-demo PRIVATE demo/cuda_runner.cpp)
     graphtune_embed(graphtune-demo demoPtx ${CMAKE_CURRENT_SOURCE_DIR}/demo/kernels.ptx)
 endif()
+
+configure_file(samples/synthetic-decoder-block.dot ${PROJECT_BINARY_DIR}/share/graphtune/synthetic-decoder-block.dot COPYONLY)

@@ -118,7 +118,7 @@ int predictOnFile(const Arguments& arguments, const std::vector<EditSpec>& specs
     auto capture = openFile(arguments.file, progress);
     const auto& graphs = capture.graphs();
     if (std::max<GraphId>(arguments.graphNumber, 1) > graphs.size())
-        throw Error("{} holds only {} graphs.", arguments.file, graphs.size());
+        throw Error("{} holds only {}.", arguments.file, counted(graphs.size(), "graph"));
     const auto match = std::ranges::find_if(graphs, [&](const auto& each) { return allMatch(*each.graph, specs); });
     const auto firstMatch = static_cast<GraphId>(match == graphs.end() ? 0 : match - graphs.begin());
     const auto id = arguments.graphNumber > 0 ? arguments.graphNumber - 1 : firstMatch;
@@ -126,7 +126,7 @@ int predictOnFile(const Arguments& arguments, const std::vector<EditSpec>& specs
     const auto edits = resolveEdits(graph, specs);
     capture.add(predictTrial(capture, id, edits, arguments.nodePriority));
     if (!arguments.output.empty())
-        saveCapture(capture.records(), arguments.output);
+        saveCapture(capture.records(), arguments.output, progress);
     for (const auto& risk : risksOf(graph, edits))
         printMessage("Risky on a running program. " + risk);
     print(trialReport(graph, graphs[id].trials.back(), arguments.style()));

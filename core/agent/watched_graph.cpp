@@ -164,7 +164,10 @@ bool WatchedGraph::collect(std::vector<Record>& records)
             continue;
         sample.nanoseconds = *time;
         launches.samples.push_back(sample);
-        m_stride = std::clamp<std::uint64_t>(nanosecondsPerTiming / *time, 1, maxStride);
+    }
+    if (!launches.samples.empty()) {
+        const auto longest = std::ranges::max(launches.samples, {}, &Sample::nanoseconds).nanoseconds;
+        m_stride = std::clamp<std::uint64_t>(nanosecondsPerTiming / longest, 1, maxStride);
     }
     if (std::exchange(m_reportedLaunches, launches.total) != launches.total || !launches.samples.empty())
         records.emplace_back(std::move(launches));

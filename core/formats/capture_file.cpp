@@ -82,10 +82,14 @@ void CaptureWriter::append(std::span<const Record> records)
     execute(m_database, "COMMIT");
 }
 
-void saveCapture(std::span<const Record> records, const std::filesystem::path& path)
+void saveCapture(std::span<const Record> records, const std::filesystem::path& path, Progress& progress)
 {
+    constexpr std::size_t batch = 32;
     CaptureWriter writer(path);
-    writer.append(records);
+    for (std::size_t at = 0; at < records.size(); at += batch) {
+        progress.report(static_cast<double>(at) / static_cast<double>(records.size()));
+        writer.append(records.subspan(at, std::min(batch, records.size() - at)));
+    }
     writer.publish();
 }
 

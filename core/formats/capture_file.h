@@ -28,7 +28,7 @@ private:
     Database m_database;
 };
 
-void saveCapture(std::span<const Record> records, const std::filesystem::path& path);
+void saveCapture(std::span<const Record> records, const std::filesystem::path& path, Progress& progress);
 Capture readCapture(const std::filesystem::path& path, Progress& progress);
 
 } // namespace graphtune

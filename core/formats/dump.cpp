@@ -32,7 +32,7 @@ std::string takeDigraph(std::string_view text, std::size_t& position)
 {
     // Graphviz refuses 16,384 characters in a row inside a string; a line splice splits the run and leaves no trace.
     constexpr std::size_t longestRun = 8000;
-    // Empty lines keep the line numbers in Graphviz's messages true.
+    // Empty lines keep line numbers true.
     std::string source(std::count(text.begin(), text.begin() + position, '\n'), '\n');
     source.reserve(source.size() + text.size() - position);
     bool quoted = false;
@@ -57,17 +57,22 @@ std::string takeDigraph(std::string_view text, std::size_t& position)
     throw Error("The dump is cut short: it ends {}.", quoted ? "inside a label" : "before its closing brace");
 }
 
-/// Feeds Graphviz from memory, and ends the input early on cancel.
+/// Feeds Graphviz a line at a time, and ends the input at the first error or on cancel. Its own line numbers leave out
+/// the lines inside labels.
 GraphvizGraph parse(std::string_view source, const GraphvizLock& lock, Progress& progress)
 {
     struct Input {
         std::string_view rest;
+        const GraphvizLock& lock;
         const Progress& progress;
-    } input{source, progress};
+    } input{source, lock, progress};
     static Agiodisc_t io = AgIoDisc;
     io.afread = [](void* channel, char* buffer, int capacity) {
-        auto& [rest, watcher] = *static_cast<Input*>(channel);
-        const auto count = watcher.cancelled() ? 0 : rest.copy(buffer, capacity);
+        auto& [rest, errors, watcher] = *static_cast<Input*>(channel);
+        if (watcher.cancelled() || !errors.error().empty())
+            return 0;
+        const auto line = rest.substr(0, capacity);
+        const auto count = line.copy(buffer, std::min(line.find('\n'), line.size()) + 1);
         rest.remove_prefix(count);
         return static_cast<int>(count);
     };
@@ -76,13 +81,14 @@ GraphvizGraph parse(std::string_view source, const GraphvizLock& lock, Progress&
 
     GraphvizGraph graph(agread(&input, &discipline), agclose);
     const auto error = lock.error();
-    // The scanner keeps its state between calls; this takes it to the end of the input, and resets its line count.
-    input.rest = {};
+    const auto read = source.substr(0, source.size() - std::exchange(input.rest, {}).size());
+    // The scanner keeps its state between calls; this takes it to the end of the input.
     const GraphvizGraph none(agread(&input, &discipline), agclose);
-    agreadline(1);
     progress.report(parsingShare);
     if (!graph || !error.empty())
-        throw Error("It is not valid DOT: {}.", error);
+        throw Error("It is not valid DOT at line {}{}.",
+                    std::ranges::count(read, '\n') + (read.ends_with('\n') ? 0 : 1),
+                    error.contains(" near ") ? "," + error.substr(error.find(" near ")) : ": " + error);
     return graph;
 }
 

@@ -186,20 +186,4 @@ ProcessOptions parseCommandLine(std::string_view line)
     return options;
 }
 
-std::string formatCommandLine(const std::vector<std::string>& command)
-{
-    std::string line;
-    for (const auto& word : command) {
-        const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
-            return std::isalnum(c) != 0 || std::string_view("_-+=/.,:@%").contains(static_cast<char>(c));
-        });
-        line += line.empty() ? "" : " ";
-        line += plain ? "" : "'";
-        for (const char c : word)
-            line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-        line += plain ? "" : "'";
-    }
-    return line;
-}
-
 } // namespace graphtune

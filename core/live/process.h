@@ -56,7 +56,4 @@ private:
 /// Leading NAME=VALUE words become the environment. Throws Error.
 ProcessOptions parseCommandLine(std::string_view line);
 
-/// The inverse of parseCommandLine.
-std::string formatCommandLine(const std::vector<std::string>& command);
-
 } // namespace graphtune

@@ -13,13 +13,26 @@ struct OpenClVariant : Variant {
     Retained<CommandBuffer> buffer;
 };
 
-/// Reads the host's clock when two events complete. A buffer's own profiling event covers only its last command.
+std::int64_t hostClock()
+{
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+bool isRunning(cl_event event)
+{
+    return infoValue<cl_int>(cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE;
+}
+
+/// Times a launch by the host's clock, because a buffer's own profiling event covers only its last command.
 class CallbackStopwatch final : public Stopwatch {
 public:
-    /// Shared with the callback, which may come after the stopwatch has gone.
-    using Stamp = std::shared_ptr<std::atomic<std::int64_t>>;
-
-    CallbackStopwatch(Stamp start, Stamp end) : m_start(std::move(start)), m_end(std::move(end)) {}
+    /// The launch starts when it is enqueued or when the work before it ends, whichever is later. A callback can be
+    /// late on a busy CPU, so it gives the start only where that work is still running.
+    CallbackStopwatch(std::int64_t enqueuedAt, cl_event earlierWork, cl_event launch)
+        : m_start(isRunning(earlierWork) ? stampAt(earlierWork) : std::make_shared<Stamp::element_type>(enqueuedAt)),
+          m_end(stampAt(launch))
+    {
+    }
 
     std::optional<std::uint64_t> nanoseconds() override
     {
@@ -30,6 +43,10 @@ public:
         return start == failed || end <= start ? 0 : end - start;
     }
 
+private:
+    /// Shared with the callback, which may come after the stopwatch has gone.
+    using Stamp = std::shared_ptr<std::atomic<std::int64_t>>;
+
     static Stamp stampAt(cl_event event)
     {
         auto stamp = std::make_shared<std::atomic<std::int64_t>>(waiting);
@@ -39,15 +56,13 @@ public:
         return stamp;
     }
 
-private:
     static constexpr std::int64_t waiting = 0;
     static constexpr std::int64_t failed = -1;
 
     static void CL_CALLBACK onComplete(cl_event /*event*/, cl_int status, void* data)
     {
         const std::unique_ptr<Stamp> stamp(static_cast<Stamp*>(data));
-        const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-        **stamp = status == CL_COMPLETE ? now.count() : failed;
+        **stamp = status == CL_COMPLETE ? hostClock() : failed;
     }
 
     Stamp m_start;
@@ -145,8 +160,7 @@ std::shared_ptr<Variant> OpenClGraph::build(const ApplyCommand& command, const V
 
 bool OpenClGraph::lastVariantRuns() const
 {
-    return m_lastVariantLaunch && infoValue<cl_int>(cl().clGetEventInfo, m_lastVariantLaunch.get(),
-                                                    CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE;
+    return m_lastVariantLaunch && isRunning(m_lastVariantLaunch.get());
 }
 
 bool OpenClGraph::variantIsPending()
@@ -173,12 +187,12 @@ cl_int OpenClGraph::launch(const Enqueue& request)
     if (variant && m_refusesOverlap && isPending(request.buffer))
         variant = nullptr;
 
-    CallbackStopwatch::Stamp start;
     cl_event marker = nullptr;
-    if (plan.timed &&
-        cl().clEnqueueMarkerWithWaitList(request.queueCount > 0 && request.queues ? request.queues[0] : m_queue,
-                                         request.waitCount, request.waitList, &marker) == CL_SUCCESS)
-        guarded([&] { start = CallbackStopwatch::stampAt(Retained<cl_event>(marker).get()); });
+    auto* queue = request.queueCount > 0 && request.queues ? request.queues[0] : m_queue;
+    if (plan.timed)
+        cl().clEnqueueMarkerWithWaitList(queue, request.waitCount, request.waitList, &marker);
+    const Retained<cl_event> earlierWork(marker);
+    const auto enqueuedAt = marker ? hostClock() : 0;
 
     cl_event done = nullptr;
     auto ours = request;
@@ -191,10 +205,8 @@ cl_int OpenClGraph::launch(const Enqueue& request)
 
     Retained<cl_event> event(done);
     std::unique_ptr<Stopwatch> stopwatch;
-    if (start)
-        guarded([&] {
-            stopwatch = std::make_unique<CallbackStopwatch>(std::move(start), CallbackStopwatch::stampAt(done));
-        });
+    if (marker)
+        guarded([&] { stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done); });
     if (request.event && cl().clRetainEvent(done) == CL_SUCCESS)
         *request.event = done;
     if (arm == Arm::Variant)

@@ -1,0 +1,107 @@
+#include "ui/window/main_window.h"
+
+#include "core/base/text.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QDeadlineTimer>
+
+using namespace graphtune;
+
+namespace {
+
+constexpr int errorExit = 2;
+
+int fail(const QString& message)
+{
+    fmt::print(stderr, "graphtune-gui: {}\n", message.toStdString());
+    return errorExit;
+}
+
+/// For a program, "loaded" means that it has ended, or that its first graph has been timed for a moment.
+bool isLoaded(const MainWindow& window)
+{
+    auto* workspace = window.workspace();
+    if (window.isLoading() || (workspace && workspace->graphView().layoutJob().isRunning()))
+        return false;
+    const auto hasSamples = [](const CapturedGraph& graph) { return graph.samples.size() > 1; };
+    return !workspace || !workspace->document().isLive() ||
+           std::ranges::any_of(workspace->document().capture().graphs(), hasSamples);
+}
+
+void waitUntil(const std::function<bool()>& condition)
+{
+    QTimer tick;
+    tick.start(10);
+    while (!condition())
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    QApplication::processEvents();
+}
+
+int saveScreenshot(MainWindow& window, const QString& path)
+{
+    waitUntil([&] { return isLoaded(window); });
+    auto* workspace = window.workspace();
+    if (!workspace && !window.banner().message().isEmpty())
+        return fail(window.banner().message());
+    // The charts follow a running program with a delay.
+    const QDeadlineTimer settled(workspace && workspace->document().hasProgram() ? 600 : 0);
+    waitUntil([&] { return settled.hasExpired(); });
+    const bool saved = window.grab().save(path, "PNG");
+    if (workspace) {
+        workspace->document().stop();
+        waitUntil([&] { return !workspace->document().isLive(); });
+    }
+    return saved ? 0 : fail("Cannot write " + path + ".");
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+try {
+    // Qt must not read, or remove, the options of the program after "--".
+    const std::vector<std::string> words(argv, argv + argc);
+    const auto separator = std::ranges::find(words, "--");
+    const std::vector<std::string> program(separator == words.end() ? separator : separator + 1, words.end());
+    int ownCount = static_cast<int>(separator - words.begin());
+    std::vector<char*> ownWords(argv, argv + ownCount);
+
+    std::array offscreen{std::string("-platform"), std::string("offscreen")};
+    const bool hasDisplay =
+        !(environmentValue("DISPLAY") + environmentValue("WAYLAND_DISPLAY") + environmentValue("QT_QPA_PLATFORM"))
+             .empty();
+    if (!hasDisplay) {
+        ownWords.insert(ownWords.end(), {offscreen[0].data(), offscreen[1].data()});
+        ownCount += 2;
+    }
+    ownWords.push_back(nullptr);
+    const QApplication application(ownCount, ownWords.data());
+    QApplication::setApplicationVersion(GRAPHTUNE_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("Shows and tunes the GPU graphs inside a running program.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    const QCommandLineOption screenshot("screenshot", "Save the loaded window as a picture, and quit.", "OUT.png");
+    const QCommandLineOption demo("demo", "Run the demo. Its own options go after --.");
+    parser.addOptions({screenshot, demo});
+    parser.addPositionalArgument("FILE", "Captures or CUDA graph dumps, each in a window.", "[FILE…]");
+    parser.addPositionalArgument("PROGRAM", "A program to run, with its arguments.", "[-- PROGRAM…]");
+    if (!parser.parse(QApplication::arguments()))
+        return fail(parser.errorText());
+    parser.process(QApplication::arguments());
+    if (!hasDisplay && !parser.isSet(screenshot))
+        return fail("There is no display. On a server, use the graphtune command.");
+
+    MainWindow window;
+    window.show();
+    if (parser.isSet(demo))
+        window.runDemo(program);
+    else if (!program.empty())
+        window.run({.process = {.command = program}});
+    for (const auto& file : parser.positionalArguments())
+        window.openFile(file);
+    return parser.isSet(screenshot) ? saveScreenshot(window, parser.value(screenshot)) : QApplication::exec();
+} catch (const std::exception& error) {
+    return fail(error.what());
+}

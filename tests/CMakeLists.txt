@@ -1,0 +1,52 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# One folder below the build's root, like bin/, so that they find the agent the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
+
+foreach(version 5.0 7.1)
+    if(NOT EXISTS ${GRAPHTUNE_TOOLS}/pocl-${version})
+        graphtune_lacks("The tests on PoCL ${version} will be skipped. `packaging/dev test` sets it up, given micromamba or conda.")
+    endif()
+endforeach()
+
+add_library(test_support STATIC support/live_run.cpp)
+target_link_libraries(test_support PUBLIC graphtune_core)
+target_compile_definitions(test_support PUBLIC
+    GRAPHTUNE_SOURCE="${PROJECT_SOURCE_DIR}" GRAPHTUNE_TOOLS="${GRAPHTUNE_TOOLS}")
+# Tests wait for other processes, not for their own code, so it is compiled for speed of compiling.
+target_compile_options(test_support PUBLIC -O0)
+
+add_executable(opencl-program programs/opencl_program.cpp)
+target_link_libraries(opencl-program PRIVATE graphtune_drivers)
+graphtune_private_runtime(opencl-program)
+
+add_executable(core-tests
+    e2e/cli_test.cpp
+    e2e/opencl_test.cpp
+    unit/comparison_test.cpp
+    unit/formats_test.cpp
+    unit/kernel_source_test.cpp
+    unit/layout_test.cpp
+    unit/process_test.cpp
+    unit/rules_test.cpp)
+target_link_libraries(core-tests PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
+target_precompile_headers(core-tests PRIVATE support/checks.h <filesystem> <future> <random>)
+add_dependencies(core-tests graphtune opencl-program)
+gtest_discover_tests(core-tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+
+if(GRAPHTUNE_WITH_CUDA)
+    include(cuda.cmake)
+endif()
+
+if(GRAPHTUNE_GUI)
+    add_executable(window-tests ui/window_test.cpp)
+    set_target_properties(window-tests PROPERTIES AUTOMOC ON)
+    target_link_libraries(window-tests PRIVATE test_support graphtune_ui Qt6::Test)
+    add_dependencies(window-tests graphtune-gui)
+    add_test(NAME Window COMMAND window-tests)
+    # It compares real launch times, so it has the machine to itself.
+    set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
+endif()

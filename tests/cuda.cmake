@@ -1,0 +1,37 @@
+# The stand-ins get the real libraries' names, in a folder that only the tests put on a search path.
+function(add_standin target name version)
+    add_library(${target} SHARED ${ARGN})
+    target_link_libraries(${target} PRIVATE graphtune_settings PUBLIC cuda_headers)
+    target_link_options(${target} PRIVATE -Wl,-Bsymbolic)
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/standin-driver)
+    graphtune_private_runtime(${target})
+endfunction()
+
+add_standin(standin_cuda cuda 1 standin/device.cpp standin/execs.cpp standin/graphs.cpp standin/look_up.cpp)
+target_link_libraries(standin_cuda PRIVATE graphtune_demo_pipeline)
+add_standin(standin_cupti cupti 13 standin/cupti.cpp)
+target_link_libraries(standin_cupti PRIVATE standin_cuda)
+
+# Linked with the stand-in but given no path to it, so on a GPU machine these load the real driver.
+add_executable(cuda-program programs/cuda_program.cpp)
+target_link_libraries(cuda-program PRIVATE graphtune_settings standin_cuda)
+add_executable(gpu-tests gpu/agent_contract.cpp gpu/driver_contract.cpp)
+target_link_libraries(gpu-tests PRIVATE test_support standin_cuda GTest::gmock_main)
+set_target_properties(cuda-program gpu-tests PROPERTIES SKIP_BUILD_RPATH ON)
+add_dependencies(gpu-tests graphtune cuda-program standin_cupti)
+add_test(NAME CudaContractsOnTheStandIn COMMAND gpu-tests)
+set_tests_properties(CudaContractsOnTheStandIn PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/standin-driver)
+
+function(add_cudart_program target file)
+    find_library(cudart ${file} PATHS ${GRAPHTUNE_CUDA_FOUND_ROOT} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH NO_CACHE REQUIRED)
+    add_executable(${target} programs/cudart_program.cpp)
+    target_link_libraries(${target} PRIVATE graphtune_settings cuda_headers ${cudart} rt)
+endfunction()
+
+add_cudart_program(cudart-static libcudart_static.a)
+add_cudart_program(cudart-shared libcudart.so.13)
+
+target_sources(core-tests PRIVATE e2e/cuda_standin_test.cpp)
+add_dependencies(core-tests cuda-program cudart-static cudart-shared standin_cupti)

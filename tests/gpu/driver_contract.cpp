@@ -1,0 +1,128 @@
+// What Graphtune assumes of the CUDA driver. The same tests run on the stand-in and on a real GPU; where they
+// differ, the stand-in is wrong.
+
+#include "tests/programs/cuda_fixture.h"
+
+#include <gtest/gtest.h>
+
+namespace {
+
+class DriverContract : public testing::Test, public CudaFixture {
+protected:
+    struct Chain {
+        CUgraph graph;
+        CUgraphNode last;
+    };
+
+    Chain chain(unsigned lastStep = 2)
+    {
+        auto* graph = newGraph();
+        return {graph, addKernel(graph, lastStep, {addKernel(graph, 1)})};
+    }
+
+    static CUgraphExecUpdateResultInfo update(CUgraphExec exec, CUgraph graph)
+    {
+        CUgraphExecUpdateResultInfo info{};
+        const auto status = cuGraphExecUpdate(exec, graph, &info);
+        EXPECT_EQ(status,
+                  info.result == CU_GRAPH_EXEC_UPDATE_SUCCESS ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+        return info;
+    }
+
+    void expectRefused(CUlaunchAttributeID attribute, int value, unsigned long long flags)
+    {
+        const auto edited = chain();
+        set(edited.last, attribute, value);
+        const auto info = update(instantiate(chain().graph, flags), edited.graph);
+        EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED);
+        EXPECT_EQ(info.errorNode, edited.last);
+    }
+};
+
+TEST_F(DriverContract, AnUpdateCarriesArguments)
+{
+    auto* exec = instantiate(chain().graph);
+    EXPECT_EQ(update(exec, chain(5).graph).result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+    MUST(cuGraphLaunch(exec, stream));
+    EXPECT_EQ(read(), 1 * 3 + 5);
+}
+
+TEST_F(DriverContract, AnotherNodeCountIsATopologyChangeWithNoNode)
+{
+    const auto longer = chain();
+    addKernel(longer.graph, 3, {longer.last});
+    const auto info = update(instantiate(chain().graph), longer.graph);
+    EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+    EXPECT_EQ(info.errorNode, nullptr);
+}
+
+TEST_F(DriverContract, AnotherKindNamesTheNodeOfTheNewGraph)
+{
+    auto* graph = newGraph();
+    auto fill = ofType(CU_GRAPH_NODE_TYPE_MEMSET);
+    fill.memset = {state, 0, 0, 4, 1, 1, context};
+    auto* node = add(graph, fill, addKernel(graph, 1));
+    const auto info = update(instantiate(chain().graph), graph);
+    EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED);
+    EXPECT_EQ(info.errorNode, node);
+}
+
+TEST_F(DriverContract, APriorityChangeIsRefusedWithNodePriorities)
+{
+    expectRefused(CU_LAUNCH_ATTRIBUTE_PRIORITY, -1, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+}
+
+TEST_F(DriverContract, APriorityChangeIsAcceptedWithoutThem)
+{
+    const auto edited = chain();
+    set(edited.last, CU_LAUNCH_ATTRIBUTE_PRIORITY, -1);
+    EXPECT_EQ(update(instantiate(chain().graph), edited.graph).result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+}
+
+TEST_F(DriverContract, ACooperativeChangeIsRefused)
+{
+    expectRefused(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 1, 0);
+}
+
+TEST_F(DriverContract, AKernelNodeTakesACarveout)
+{
+    auto* node = chain().last;
+    set(node, CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50);
+    CUlaunchAttributeValue value{};
+    MUST(cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, &value));
+    EXPECT_EQ(value.sharedMemCarveout, 50);
+}
+
+TEST_F(DriverContract, ACloneKeepsAttributesAndOutlivesItsSource)
+{
+    const auto source = chain();
+    set(source.last, CU_LAUNCH_ATTRIBUTE_PRIORITY, -1);
+    auto* clone = made<CUgraph>(cuGraphClone, source.graph);
+    auto* twin = made<CUgraphNode>(cuGraphNodeFindInClone, source.last, clone);
+    MUST(cuGraphDestroy(source.graph));
+    CUlaunchAttributeValue value{};
+    MUST(cuGraphKernelNodeGetAttribute(twin, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value));
+    EXPECT_EQ(value.priority, -1);
+    MUST(cuGraphLaunch(instantiate(clone), stream));
+    EXPECT_EQ(read(), 1 * 3 + 2);
+}
+
+TEST_F(DriverContract, AGraphWithAnAllocationCannotBeCloned)
+{
+    auto* graph = newGraph();
+    auto parameters = allocation();
+    add(graph, parameters);
+    CUgraph clone = nullptr;
+    EXPECT_NE(cuGraphClone(&clone, graph), CUDA_SUCCESS);
+}
+
+TEST_F(DriverContract, ChangingAnExecLeavesItsGraphAsItWas)
+{
+    const auto source = chain();
+    const auto launch = launchWith(9);
+    MUST(cuGraphExecKernelNodeSetParams(instantiate(source.graph), source.last, &launch));
+    MUST(cuGraphLaunch(instantiate(source.graph), stream));
+    EXPECT_EQ(read(), 1 * 3 + 2);
+}
+
+} // namespace

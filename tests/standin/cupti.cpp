@@ -1,0 +1,83 @@
+// A stand-in for CUPTI's kernel records, fed by the stand-in driver.
+
+#include "tests/standin/model.h"
+
+#include <cupti.h>
+
+#include <cstring>
+#include <deque>
+
+extern "C" void standinObserveKernels(void (*observer)(const Attributes&));
+
+namespace {
+
+CUpti_BuffersCallbackRequestFunc requestBuffer = nullptr;
+CUpti_BuffersCallbackCompleteFunc completeBuffer = nullptr;
+std::vector<CUpti_ActivityKernel9> records;
+std::deque<CUaccessPolicyWindow> windows;
+
+void observe(const Attributes& attributes)
+{
+    auto& record = records.emplace_back();
+    record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    for (const auto& [id, value] : attributes) {
+        if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+            record.isSharedMemoryCarveoutRequested = 1;
+            record.sharedMemoryCarveoutRequested = value.sharedMemCarveout;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+            record.clusterX = value.clusterDim.x;
+            record.clusterY = value.clusterDim.y;
+            record.clusterZ = value.clusterDim.z;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) {
+            record.clusterSchedulingPolicy = value.clusterSchedulingPolicyPreference;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0) {
+            record.launchType = CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+            record.pAccessPolicyWindow = &windows.emplace_back(value.accessPolicyWindow);
+        }
+    }
+}
+
+} // namespace
+
+extern "C" {
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    requestBuffer = request;
+    completeBuffer = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind)
+{
+    if (std::getenv("STANDIN_CUPTI_BUSY"))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    standinObserveKernels(observe);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t)
+{
+    uint8_t* buffer = nullptr;
+    size_t size = 0;
+    size_t most = 0;
+    requestBuffer(&buffer, &size, &most);
+    const auto filled = std::min(size / sizeof records[0], records.size()) * sizeof records[0];
+    std::copy_n(reinterpret_cast<const uint8_t*>(records.data()), filled, buffer);
+    records.clear();
+    completeBuffer(nullptr, 0, buffer, size, filled);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t filled, CUpti_Activity** record)
+{
+    auto* next = *record ? reinterpret_cast<uint8_t*>(*record) + sizeof records[0] : buffer;
+    if (next >= buffer + filled)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = reinterpret_cast<CUpti_Activity*>(next);
+    return CUPTI_SUCCESS;
+}
+
+} // extern "C"

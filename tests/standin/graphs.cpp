@@ -1,0 +1,232 @@
+// Building, reading and cloning graphs.
+
+#include "tests/standin/model.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace standin;
+
+namespace {
+
+std::size_t positionOf(CUgraphNode node)
+{
+    const auto& nodes = node->owner->nodes;
+    return std::ranges::find(nodes, node, &std::unique_ptr<CUgraphNode_st>::get) - nodes.begin();
+}
+
+template <typename T>
+CUresult readParameters(CUgraphNode node, CUgraphNodeType type, T* out, const auto& stored)
+{
+    static_assert(sizeof(T) <= sizeof stored);
+    std::memcpy(out, &stored, sizeof(T));
+    return node->type == type ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult addNode(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, const CUgraphEdgeData* data, size_t count,
+                 CUgraphNodeParams& parameters)
+{
+    auto node = std::make_unique<CUgraphNode_st>();
+    node->type = parameters.type;
+    node->owner = graph;
+    node->parameters = parameters;
+    for (size_t at = 0; at < count; ++at)
+        node->dependencies.push_back({positionOf(after[at]), data ? data[at] : CUgraphEdgeData{}});
+    if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        setArguments(*node, parameters.kernel.kernelParams);
+    if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        node->bodies.push_back(parameters.graph.graph->copy());
+    if (node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        cuMemAlloc(&parameters.alloc.dptr, parameters.alloc.bytesize);
+    if (node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+        for (unsigned body = 0; body < parameters.conditional.size; ++body)
+            node->bodyHandles.push_back(node->bodies.emplace_back(std::make_shared<CUgraph_st>()).get());
+        parameters.conditional.phGraph_out = node->bodyHandles.data();
+    }
+    *out = graph->nodes.emplace_back(std::move(node)).get();
+    return CUDA_SUCCESS;
+}
+
+} // namespace
+
+void standin::setArguments(CUgraphNode_st& node, void** values)
+{
+    const auto& sizes = node.parameters.kernel.func->parameterSizes;
+    std::vector<std::uint64_t> arguments(sizes.size());
+    for (std::size_t at = 0; at < sizes.size(); ++at)
+        std::memcpy(&arguments[at], values[at], sizes[at]);
+    node.arguments = std::move(arguments);
+    node.argumentPointers.clear();
+    for (auto& argument : node.arguments)
+        node.argumentPointers.push_back(&argument);
+    node.parameters.kernel.kernelParams = node.argumentPointers.data();
+}
+
+CUlaunchAttributeValue CUgraphNode_st::attribute(CUlaunchAttributeID id) const
+{
+    return attributes.contains(id) ? attributes.at(id) : CUlaunchAttributeValue{};
+}
+
+std::unique_ptr<CUgraph_st> CUgraph_st::copy() const
+{
+    auto clone = std::make_unique<CUgraph_st>();
+    for (const auto& source : nodes) {
+        auto& node = *clone->nodes.emplace_back(std::make_unique<CUgraphNode_st>(*source));
+        node.owner = clone.get();
+        node.clonedFrom = source.get();
+        if (node.type == CU_GRAPH_NODE_TYPE_KERNEL)
+            setArguments(node, source->argumentPointers.data());
+        for (auto& body : node.bodies)
+            body = body->copy();
+    }
+    return clone;
+}
+
+bool CUgraph_st::holds(const std::function<bool(const CUgraphNode_st&)>& wanted) const
+{
+    return std::ranges::any_of(nodes, [&](const auto& node) {
+        return wanted(*node) ||
+               std::ranges::any_of(node->bodies, [&](const auto& body) { return body->holds(wanted); });
+    });
+}
+
+extern "C" {
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned)
+{
+    *graph = new CUgraph_st;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    delete graph;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphClone(CUgraph* clone, CUgraph graph)
+{
+    if (graph->holds([](const auto& node) {
+            return node.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || node.type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
+                   node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+        }))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (fails("clone"))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *clone = graph->copy().release();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode* found, CUgraphNode original, CUgraph clone)
+{
+    for (const auto& node : clone->nodes) {
+        if (node->clonedFrom == original) {
+            *found = node.get();
+            return CUDA_SUCCESS;
+        }
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, const CUgraphEdgeData* data,
+                        size_t count, CUgraphNodeParams* parameters)
+{
+    return addNode(node, graph, after, data, count, *parameters);
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS* launch)
+{
+    CUgraphNodeParams parameters{};
+    std::memcpy(&parameters.kernel, launch, sizeof *launch);
+    return addNode(node, graph, after, nullptr, count, parameters);
+}
+
+CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+                              const CUDA_MEMSET_NODE_PARAMS* fill, CUcontext)
+{
+    CUgraphNodeParams parameters{};
+    parameters.type = CU_GRAPH_NODE_TYPE_MEMSET;
+    std::memcpy(&parameters.memset, fill, sizeof *fill);
+    return addNode(node, graph, after, nullptr, count, parameters);
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph, CUcontext, unsigned, unsigned)
+{
+    *handle = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count)
+{
+    *count = nodes ? std::min(*count, graph->nodes.size()) : graph->nodes.size();
+    for (size_t at = 0; nodes && at < *count; ++at)
+        nodes[at] = graph->nodes[at].get();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* data, size_t* count)
+{
+    size_t edges = 0;
+    for (const auto& node : graph->nodes) {
+        for (const auto& dependency : node->dependencies) {
+            if (from && !data && (dependency.data.type != 0 || dependency.data.from_port != 0))
+                return CUDA_ERROR_LOSSY_QUERY;
+            if (from && edges < *count) {
+                from[edges] = graph->nodes[dependency.node].get();
+                to[edges] = node.get();
+                if (data)
+                    data[edges] = dependency.data;
+            }
+            ++edges;
+        }
+    }
+    *count = edges;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type)
+{
+    *type = node->type;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* graph)
+{
+    *graph = node->bodies.at(0).get();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* out)
+{
+    return readParameters(node, CU_GRAPH_NODE_TYPE_KERNEL, out, node->parameters.kernel);
+}
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* out)
+{
+    return readParameters(node, CU_GRAPH_NODE_TYPE_MEMCPY, out, node->parameters.memcpy.copyParams);
+}
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* out)
+{
+    return readParameters(node, CU_GRAPH_NODE_TYPE_MEMSET, out, node->parameters.memset);
+}
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* out)
+{
+    return readParameters(node, CU_GRAPH_NODE_TYPE_MEM_ALLOC, out, node->parameters.alloc);
+}
+
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id, CUkernelNodeAttrValue* value)
+{
+    *value = node->attribute(id);
+    return node->type == CU_GRAPH_NODE_TYPE_KERNEL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id, const CUkernelNodeAttrValue* value)
+{
+    if (node->type != CU_GRAPH_NODE_TYPE_KERNEL ||
+        (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value->sharedMemCarveout > 100))
+        return CUDA_ERROR_INVALID_VALUE;
+    node->attributes[id] = *value;
+    return CUDA_SUCCESS;
+}
+
+} // extern "C"

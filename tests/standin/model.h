@@ -1,0 +1,124 @@
+// A stand-in for the CUDA driver, written from NVIDIA's documented rules and the traps that users have reported.
+// It shares no code with Graphtune's own rules. Its clock is made up: no time that it reports says anything about a
+// GPU.
+#pragma once
+
+#include <cuda.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+struct CUctx_st {
+    bool active = false;
+    int references = 0;
+    int generation = 0;
+    std::size_t persistingLimit = 0;
+};
+
+struct CUfunc_st {
+    std::string name;
+    std::vector<std::size_t> parameterSizes;
+};
+
+struct CUmod_st {
+    std::string ptx;
+    std::map<std::string, CUfunc_st> functions;
+};
+
+/// Launches run at once, on the calling thread. What they must come after is kept as sets of launch numbers, so that
+/// a missing dependency shows although nothing really overlaps.
+struct Timeline {
+    double microseconds = 0;
+    std::map<const void*, std::uint64_t> latestByStream;
+
+    void join(const Timeline& other);
+};
+
+struct CUstream_st {
+    int priority = 0;
+    bool capturing = false;
+    Timeline timeline;
+};
+
+struct CUevent_st {
+    int generation = 0;
+    bool recorded = false;
+    Timeline timeline;
+};
+
+using Attributes = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
+
+struct Dependency {
+    std::size_t node = 0;
+    CUgraphEdgeData data{};
+};
+
+struct CUgraphNode_st {
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    CUgraph owner = nullptr;
+    CUgraphNode clonedFrom = nullptr;
+    std::vector<Dependency> dependencies;
+    CUgraphNodeParams parameters{};
+    std::vector<std::uint64_t> arguments;
+    std::vector<void*> argumentPointers;
+    Attributes attributes;
+    std::vector<std::shared_ptr<CUgraph_st>> bodies;
+    std::vector<CUgraph> bodyHandles;
+
+    CUlaunchAttributeValue attribute(CUlaunchAttributeID id) const;
+};
+
+struct CUgraph_st {
+    std::vector<std::unique_ptr<CUgraphNode_st>> nodes;
+
+    std::unique_ptr<CUgraph_st> copy() const;
+    bool holds(const std::function<bool(const CUgraphNode_st&)>& wanted) const;
+};
+
+struct CUgraphExec_st {
+    int number = 0;
+    std::uint64_t flags = 0;
+    std::unique_ptr<CUgraph_st> graph;
+    Timeline lastLaunch;
+};
+
+namespace standin {
+
+struct Driver {
+    std::recursive_mutex mutex;
+    CUctx_st context;
+    CUstream_st defaultStream;
+    std::map<CUdeviceptr, std::size_t> allocations;
+    int execs = 0;
+    int streamsCapturing = 0;
+    std::uint64_t launches = 0;
+    std::pair<const void*, std::uint64_t> lastLaunch;
+    /// For the CUPTI stand-in.
+    void (*kernelObserver)(const Attributes&) = nullptr;
+};
+
+Driver& driver();
+CUcontext currentContext();
+CUstream resolve(CUstream stream, bool perThread = false);
+
+/// Adds a line to the file that STANDIN_LOG names.
+void log(const std::string& line);
+
+/// Whether STANDIN_FAIL lists this word.
+bool fails(const char* what);
+
+/// Logs a violation if this thread's call would break another thread's stream capture.
+void noteUnsafeCall(const char* name);
+
+void setArguments(CUgraphNode_st& node, void** values);
+
+} // namespace standin
+
+#define LOCKED const std::lock_guard standinLock(standin::driver().mutex)

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "ui/window/main_window.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTest>
+
+namespace graphtune::test {
+
+constexpr int patience = 90'000;
+
+/// Works the real window with the mouse and the keyboard.
+class WindowDriver {
+public:
+    WindowDriver()
+    {
+        window.resize(1366, 740);
+        window.show();
+    }
+
+    ~WindowDriver()
+    {
+        if (window.workspace())
+            document().stop();
+    }
+
+    template <typename T>
+    T& find(const QString& name)
+    {
+        auto* found = window.findChild<T*>(name);
+        if (!found)
+            qFatal("The window has no %s", qPrintable(name));
+        return *found;
+    }
+
+    Document& document() { return window.workspace()->document(); }
+    GraphView& view() { return window.workspace()->graphView(); }
+    bool showsGraph() { return window.workspace() && view().isLaidOut(); }
+
+    /// What the user can read in a label.
+    QString text(const QString& name)
+    {
+        auto& label = find<QLabel>(name);
+        return label.isVisible() ? label.text().remove(QChar(0x200b)) : QString();
+    }
+
+    void press(const QString& button) { QTest::mouseClick(&find<QPushButton>(button), Qt::LeftButton); }
+
+    void click(std::initializer_list<NodeId> nodes)
+    {
+        view().fit();
+        for (const NodeId node : nodes)
+            QTest::mouseClick(&view(), Qt::LeftButton, node == *nodes.begin() ? Qt::NoModifier : Qt::ControlModifier,
+                              view().nodeRect(node).center().toPoint());
+    }
+
+    void type(const QString& attribute, const QString& value)
+    {
+        auto& box = find<QComboBox>(attribute);
+        box.lineEdit()->selectAll();
+        QTest::keyClicks(&box, value);
+    }
+
+    /// With GRAPHTUNE_SCREENSHOTS set to a folder, saves the window there for a person to look at.
+    void photograph(const QString& name)
+    {
+        if (const auto folder = qEnvironmentVariable("GRAPHTUNE_SCREENSHOTS"); !folder.isEmpty()) {
+            QTest::qWait(500);
+            window.grab().save(folder + "/" + name + ".png");
+        }
+    }
+
+    MainWindow window;
+};
+
+} // namespace graphtune::test

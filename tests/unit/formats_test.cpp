@@ -1,0 +1,189 @@
+#include "core/base/text.h"
+#include "core/formats/capture_file.h"
+#include "core/formats/dump.h"
+#include "core/formats/open_file.h"
+#include "core/graph/labels.h"
+#include "core/protocol/messages.h"
+#include "tests/support/checks.h"
+#include "tests/unit/graphs.h"
+
+#include <rapidcheck.h>
+
+namespace graphtune::test {
+namespace {
+
+std::string kinds()
+{
+    return readFile(GRAPHTUNE_SOURCE "/tests/data/kinds.dot");
+}
+
+std::vector<Graph> dump(const std::string& text)
+{
+    Progress progress;
+    return readDump(text, progress);
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to)
+{
+    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+Capture opened(const std::filesystem::path& path)
+{
+    Progress progress;
+    return openFile(path, progress);
+}
+
+TEST(Dump, ReadsEveryVerboseForm)
+{
+    const auto graph = dump(kinds()).at(0);
+    std::vector<std::string> nodes;
+    for (const auto& node : graph.nodes)
+        nodes.push_back(nodeTitle(node) + "|" + nodeSubtitle(node));
+    EXPECT_THAT(nodes,
+                ElementsAre("step|2x3 blocks of 8x4x2", "Fill|2 KiB", "Copy|HtoD 192 B", "Conditional|SWITCH",
+                            "Event record|", "Allocation|1 KiB", "TELEPORT|", "Copy|DtoH 2 KiB", "plain_kernel|"));
+    EXPECT_EQ(graph.edges, (std::vector<Edge>{{1, 2}, {0, 2}, {2, 3}, {7, 8}}));
+    EXPECT_EQ(graph.nodes[8].parent, 3);
+    EXPECT_EQ(graph.nodes[8].body, 1);
+    EXPECT_EQ(graph.nodes[0].kernel.dynamicSharedBytes, 256);
+    EXPECT_EQ(graph.nodes[0].attributes, (std::map<Attribute, Value>{{Attribute::Priority, {-2}},
+                                                                     {Attribute::Cooperative, {1}},
+                                                                     {Attribute::AccessWindow, {-1, 0, 4096, 60}}}));
+    EXPECT_THAT(graph.nodes[0].fields, Contains(Field{"novelty", "42"}));
+    EXPECT_THAT(graph.nodes[2].fields, Contains(Field{"dstPtr.ptr", "0x3000"}));
+    EXPECT_THAT(graph.nodes[2].fields, Contains(Field{"dstPos.x", "5"}));
+    EXPECT_THAT(graph.nodes[5].fields, Contains(Field{"poolProps.location.id", "3"}));
+    EXPECT_THAT(graph.nodes[6].fields, Contains(Field{"to", "<b>elsewhere</b>"}));
+}
+
+TEST(Dump, WhatItDoesNotSayIsUnknown)
+{
+    const auto graph = dump(kinds()).at(0);
+    EXPECT_FALSE(graph.flags);
+    EXPECT_FALSE(graph.device);
+    EXPECT_THAT(graph.nodes[8].attributes, IsEmpty());
+    EXPECT_EQ(graph.nodes[8].kernel, KernelFacts());
+}
+
+TEST(Dump, ReadsTheSameAsPeopleSaveAndPasteIt)
+{
+    const auto clean = dump(kinds());
+    for (const auto& text :
+         {"\xEF\xBB\xBF" + kinds(), replaced(kinds(), "\n", "\r\n"), replaced(kinds(), "\n", "  \n    "),
+          "Here's my \"digraph\":\n```dot\n" + kinds() + "```\nAny ideas?\n"})
+        EXPECT_EQ(dump(text), clean);
+    EXPECT_EQ(dump(kinds() + kinds()).size(), 2);
+}
+
+TEST(Dump, TakesANameLongerThanGraphvizDoes)
+{
+    const std::string name(100'000, 'n');
+    EXPECT_EQ(dump(replaced(kinds(), "plain_kernel", name)).at(0).nodes[8].name, name);
+}
+
+TEST(Dump, BadInputNamesItsCauseAndDoesNotSpoilTheNextRead)
+{
+    const auto clean = dump(kinds());
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"hello", "neither"},
+        {std::string("d\0i\0", 4), "UTF-16"},
+        {"digraph g { a -> b }", "not a CUDA graph dump"},
+        {kinds().substr(0, 300), "cut short"},
+        {replaced(kinds(), "[headlabel=1]", "[headlabel=]"), "line 40, near ']'"},
+        {replaced(kinds(), "\"graph_7_node_2\" -> \"graph_7_node_3\"", "\"graph_7_node_2\" -> \"graph_7_node_0\""),
+         "cycle"},
+        {replaced(kinds(), "plain_kernel\n\"", "graph_9\n\" shape=\"rectangle\""), "more than one node"},
+        {replaced(kinds(), "{novelty", std::string(100'000, '{')), "nests braces"},
+        {"digraph dot " + std::string(100'000, '{'), "nests subgraphs"},
+    };
+    for (const auto& [text, cause] : cases) {
+        EXPECT_THAT(errorOf([&] { dump(text); }), HasSubstr(cause));
+        EXPECT_EQ(dump(kinds()), clean) << cause;
+    }
+}
+
+TEST(Dump, ADamagedOneIsReadWellFormedOrRefused)
+{
+    EXPECT_TRUE(rc::check([] {
+        auto text = kinds();
+        for (int change = 0; change < 4; ++change)
+            text[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, text.size()))] =
+                *rc::gen::elementOf(std::string("{}|\\<>,\n 9x"));
+        std::vector<Graph> graphs;
+        errorOf([&] { graphs = dump(text); });
+        for (const auto& graph : graphs)
+            RC_ASSERT(errorOf([&] { requireWellFormed(graph); }) == "no error");
+    }));
+}
+
+TEST(CaptureFile, AnyGraphComesBackTheSame)
+{
+    EXPECT_TRUE(rc::check([](unsigned seed) {
+        const auto graph = std::make_shared<Graph>(randomGraph(seed, seed % 40));
+        RC_ASSERT(*std::get<GraphAdded>(decodeRecord(encode(GraphAdded{0, graph}))).content == *graph);
+    }));
+}
+
+TEST(CaptureFile, FormatOneOpensWhole)
+{
+    const PrivateDirectory scratch;
+    const auto copy = scratch.path() / "copy";
+    const auto original = opened(GRAPHTUNE_SOURCE "/tests/data/format-1.graphtune");
+    Progress progress;
+    saveCapture(original.records(), copy, progress);
+    for (const auto& capture : {original, opened(copy)}) {
+        const auto& graph = capture.graphs().at(0);
+        const auto& trial = graph.trials.at(0);
+        EXPECT_EQ(capture.program().value_or(ProgramStarted()).name, "graphtune-demo");
+        EXPECT_TRUE(capture.ending().value_or(ProgramEnded()).stopped);
+        EXPECT_EQ(graph.graph->device.value_or(Device()).driver, "PoCL 7.1");
+        EXPECT_EQ(graph.graph->edges.size(), 11);
+        EXPECT_EQ(nodeSubtitle(graph.graph->nodes.at(3)), "1024x512 in 16x16");
+        EXPECT_THAT(graph.graph->nodes.at(6).kernel.groupSizeHazard, HasSubstr("may depend"));
+        EXPECT_EQ(summarize(*graph.graph, trial.start.edits), "work-group 256x1 on 6 nodes");
+        EXPECT_EQ(trial.start.outcome.result, UpdateResult());
+        EXPECT_EQ(trial.start.outcome.route, Route::UpdatedInPlace);
+        EXPECT_EQ(trial.start.outcome.check, Check::Confirmed);
+        EXPECT_EQ(trial.end.value_or(TrialEnded()).reason, "Reverted.");
+        EXPECT_EQ(trial.comparison.estimate().verdict, Verdict::Faster);
+        EXPECT_EQ(graph.samples, original.graphs()[0].samples);
+    }
+}
+
+// A key that is renamed would be skipped without a word when an older capture is read.
+TEST(CaptureFile, EveryKeyOfFormatOneIsStillRead)
+{
+    const auto lines = readFile(GRAPHTUNE_SOURCE "/tests/data/format-1-records.jsonl");
+    Capture capture;
+    for (const auto line : split(lines, "\n")) {
+        EXPECT_EQ(encode(decodeRecord(line)), line);
+        capture.add(decodeRecord(line));
+    }
+    EXPECT_EQ(capture.records().size(), 7);
+}
+
+TEST(CaptureFile, ANewerOrDamagedOneIsRefused)
+{
+    const PrivateDirectory scratch;
+    const auto file = scratch.path() / "capture";
+    const auto bytes = readFile(GRAPHTUNE_SOURCE "/tests/data/format-1.graphtune");
+    const auto errorWith = [&](const std::string& content) {
+        writeFile(file, content);
+        return errorOf([&] { opened(file); });
+    };
+    constexpr std::size_t userVersionByte = 63;
+    constexpr std::size_t applicationIdByte = 71;
+    EXPECT_THAT(errorWith(std::string(bytes).replace(userVersionByte, 1, "\x09")),
+                HasSubstr("format 9, and this Graphtune reads format 1"));
+    EXPECT_THAT(errorWith(std::string(bytes).replace(applicationIdByte, 1, "\x09")),
+                HasSubstr("not a Graphtune capture"));
+    EXPECT_THAT(errorWith(bytes.substr(0, bytes.size() / 2)), HasSubstr("malformed"));
+    EXPECT_THAT(errorWith(replaced(bytes, "\"to\":8", "\"to\":0")), HasSubstr("cycle"));
+    EXPECT_THAT(errorWith(""), HasSubstr("empty"));
+}
+
+} // namespace
+} // namespace graphtune::test

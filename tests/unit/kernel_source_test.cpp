@@ -1,0 +1,66 @@
+#include "core/analysis/kernel_source.h"
+#include "tests/support/checks.h"
+
+namespace graphtune::test {
+namespace {
+
+std::string hazard(const std::string& source, const std::string& options = "")
+{
+    return KernelSource(source, options).groupSizeHazard("k");
+}
+
+TEST(KernelSource, AKernelOfGlobalIdsIsSafeWhateverElseTheFileHolds)
+{
+    for (const auto* source : {
+             "kernel void k(global int* a) { a[get_global_id(0)] = get_global_size(0); }",
+             "// barrier(0)\nkernel void k(global int* a) { /* get_local_id(0) */ a[0] = '\"'; a[1] = \"local\"[0]; }",
+             "kernel void other(local int* t) { barrier(0); }\nkernel void k(global int* other) { other[0] = 1; }",
+             "#define UNUSED get_local_id(0)\n#define N 4\r\nint twice(int x) { return N * x; }\r\nkernel void "
+             "k(global int* a) { *a = twice(1); }",
+         })
+        EXPECT_EQ(hazard(source, "-DSIZE=4 -cl-std=CL1.2"), "") << source;
+}
+
+TEST(KernelSource, FindsTheGroupHoweverItIsReached)
+{
+    const std::string helper = "int id(void) { return get_local_id(0); }\n";
+    for (const auto& source : std::vector<std::string>{
+             "kernel void k(global int* a) { *a = get_group_id(0); }",
+             "kernel void k(global int* a) { *a = get_num_groups(0); }",
+             "kernel void k(global int* a) { *a = get_enqueued_local_size(0); }",
+             "kernel void k(__local int* a) { }",
+             "kernel void k(global int* a) { atomic_inc(a); }",
+             "kernel void k(global int* a) { *a = sub_group_reduce_add(1); }",
+             "__attribute__((reqd_work_group_size(8, 1, 1))) kernel void k(void) { }",
+             "__attribute__((reqd_work_group_size(8, 1, 1))) kernel void k(void);\nkernel void k(void) { }",
+             "typedef local int* tile;\nkernel void k(tile a) { }",
+             "kernel void k(global int* a) { *a = get_lo\\\ncal_id(0); }",
+             "kernel void k(global int* a) {\n#ifdef __GPU__\n barrier(0);\n#endif\n }",
+             "#define JOIN(a, b) a##b\nkernel void k(global int* a) { *a = JOIN(get_lo, cal_id)(0); }",
+             "#define MAKE(name) int name(void) { return get_local_id(0); }\nMAKE(id)\nint f(void) { return 0; "
+             "}\nkernel void k(global int* a) { *a = id(); }",
+             "#define OPEN {\n#define CLOSE }\nint id(void) OPEN return get_local_id(0); CLOSE\nkernel void k(global "
+             "int* a) { *a = id(); }",
+             "#if A\nint id(void) {\n#else\nint id(int x) {\n#endif\nreturn get_local_id(0); }\nkernel void k(global "
+             "int* a) { *a = id(); }",
+             "ushort (id)(void) { return get_local_id(0); }\nkernel void k(global int* a) { *a = id(); }",
+             helper + "int outer(void) { return id(); }\nkernel void k(global int* a) { *a = outer(); }",
+             helper + "#define ALIAS id\nkernel void k(global int* a) { *a = ALIAS(); }",
+             helper + "#define CALL(f, x) f()\nkernel void k(global int* a) { *a = CALL(id, 1); }",
+             helper + "kernel void k(global int* a) { *a = (id)(); }",
+         })
+        EXPECT_NE(hazard(source), "") << source;
+    EXPECT_NE(hazard("kernel void k(global int* a) { *a = ID; }", "-D ID=get_local_id(0)"), "");
+    EXPECT_NE(hazard("kernel void k(global int* a) { *a = ID; }", "-DID=\"1 + get_local_id(0)\""), "");
+}
+
+TEST(KernelSource, DoubtIsRisky)
+{
+    EXPECT_THAT(hazard(""), HasSubstr("binary"));
+    EXPECT_THAT(hazard("#include \"helpers.h\"\nkernel void k(void) { }"), HasSubstr("includes a file"));
+    EXPECT_THAT(hazard("kernel void k(void) { }", "-include x.h"), HasSubstr("include a file"));
+    EXPECT_THAT(hazard("#define NAME k\nkernel void NAME(void) { }"), HasSubstr("not found"));
+}
+
+} // namespace
+} // namespace graphtune::test

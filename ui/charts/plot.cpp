@@ -1,0 +1,142 @@
+#include "ui/charts/plot.h"
+
+#include "ui/common/theme.h"
+
+#include <QAreaSeries>
+#include <QGraphicsLayout>
+#include <QLineSeries>
+#include <QScatterSeries>
+
+#include <cmath>
+
+namespace graphtune {
+namespace {
+
+void setTicks(QValueAxis* axis, Interval range, const QString& unit, int pixels, int pixelsPerTick)
+{
+    const double span = std::max(range.high - range.low, 1e-6);
+    const double rough = span / std::max(2, pixels / pixelsPerTick);
+    const double decade = std::pow(10, std::floor(std::log10(rough)));
+    const double step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
+    // A range that is wide for the old interval would lay out thousands of ticks on the way.
+    axis->setTickType(QValueAxis::TicksFixed);
+    axis->setRange(range.low, range.low + span);
+    axis->setTickAnchor(std::ceil(range.low / step) * step);
+    axis->setTickInterval(step);
+    axis->setTickType(QValueAxis::TicksDynamic);
+    axis->setLabelFormat(QString("%.%1f%2").arg(std::max(0, qCeil(-std::log10(step) - 1e-9))).arg(unit));
+}
+
+} // namespace
+
+Plot::Plot(const char* objectName, QString emptyText, QValueAxis* vertical)
+    : m_horizontal(new QValueAxis), m_vertical(vertical ? vertical : new QValueAxis), m_emptyText(std::move(emptyText))
+{
+    setObjectName(objectName);
+    setRenderHint(QPainter::Antialiasing);
+    setFrameShape(NoFrame);
+    setMinimumSize(150, 140);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+    setBackgroundBrush(colour(Role::Canvas));
+    chart()->legend()->hide();
+    chart()->setBackgroundVisible(false);
+    chart()->setMargins({2, 0, 8, 0});
+    chart()->layout()->setContentsMargins(0, 0, 0, 0);
+    chart()->setTitleBrush(colour(Role::Text));
+    chart()->setTitleFont(font());
+    chart()->addAxis(m_horizontal, Qt::AlignBottom);
+    chart()->addAxis(m_vertical, Qt::AlignLeft);
+    auto small = font();
+    small.setPointSizeF(small.pointSizeF() * 0.88);
+    for (auto* axis : {m_horizontal, m_vertical}) {
+        axis->setLabelsFont(small);
+        axis->setLabelsColor(colour(Role::QuietText));
+        axis->setLinePenColor(tinted(colour(Role::Text), 0.2F));
+        axis->setGridLineColor(tinted(colour(Role::Text), 0.07F));
+    }
+}
+
+void Plot::begin(const QString& title)
+{
+    chart()->removeAllSeries();
+    chart()->setTitle(title);
+    viewport()->update();
+}
+
+void Plot::setHorizontal(Interval range, const QString& unit)
+{
+    setTicks(m_horizontal, range, unit, width(), 70);
+}
+
+void Plot::setVertical(Interval range, const QString& unit)
+{
+    setTicks(m_vertical, range, unit, height(), 40);
+}
+
+void Plot::add(QAbstractSeries* series)
+{
+    chart()->addSeries(series);
+    series->attachAxis(m_horizontal);
+    series->attachAxis(m_vertical);
+}
+
+void Plot::addLine(const QList<QPointF>& points, const QPen& pen, const QString& name)
+{
+    auto* line = new QLineSeries;
+    line->setName(name);
+    line->setPen(pen);
+    line->setPointsVisible(points.size() == 1);
+    line->replace(points);
+    add(line);
+}
+
+void Plot::addArea(const QList<QPointF>& outline, const QColor& ink, const QString& name)
+{
+    auto* area = new QAreaSeries;
+    auto* top = new QLineSeries(area);
+    top->replace(outline);
+    area->setUpperSeries(top);
+    area->setName(name);
+    area->setPen(QPen(ink, 1));
+    area->setBrush(QColor(ink.red(), ink.green(), ink.blue(), 90));
+    add(area);
+}
+
+void Plot::addDot(QPointF point, const QColor& ink)
+{
+    auto* dot = new QScatterSeries;
+    dot->setMarkerSize(9);
+    dot->setBrush(ink);
+    dot->setPen(QPen(ink));
+    dot->append(point);
+    add(dot);
+}
+
+void Plot::addMark(double x, const QString& label)
+{
+    const double height = m_vertical->max() - m_vertical->min();
+    auto* line = new QLineSeries;
+    line->setName("mark");
+    line->setPen(QPen(colour(Role::Line), 1, Qt::DashLine));
+    // Each end gets the label, so the lower one is put out of sight.
+    line->replace({{x, m_vertical->min() - height}, {x, m_vertical->max() - (label.isEmpty() ? 0 : height * 0.14)}});
+    line->setPointLabelsFormat(label);
+    line->setPointLabelsFont(m_vertical->labelsFont());
+    line->setPointLabelsColor(colour(Role::Text));
+    line->setPointLabelsVisible(!label.isEmpty());
+    add(line);
+}
+
+void Plot::paintEvent(QPaintEvent* event)
+{
+    if (!chart()->series().isEmpty()) {
+        QChartView::paintEvent(event);
+        return;
+    }
+    QPainter painter(viewport());
+    painter.fillRect(rect(), colour(Role::Canvas));
+    painter.setPen(colour(Role::QuietText));
+    painter.drawText(rect().adjusted(16, 0, -16, 0), Qt::AlignCenter | Qt::TextWordWrap, m_emptyText);
+}
+
+} // namespace graphtune

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/tuning/comparison.h"
+
+#include <QChartView>
+#include <QValueAxis>
+
+namespace graphtune {
+
+/// A small chart in the app's colours that is drawn anew from plain points at each refresh.
+class Plot : public QChartView {
+    Q_OBJECT
+
+public:
+    /// `vertical` replaces the usual axis of numbers.
+    Plot(const char* objectName, QString emptyText, QValueAxis* vertical = nullptr);
+
+    /// Removes every series. `title` is HTML.
+    void begin(const QString& title);
+    /// Sets an axis to a range, with ticks at round numbers.
+    void setHorizontal(Interval range, const QString& unit = {});
+    void setVertical(Interval range, const QString& unit = {});
+
+    void addLine(const QList<QPointF>& points, const QPen& pen, const QString& name = {});
+    void addArea(const QList<QPointF>& outline, const QColor& ink, const QString& name);
+    void addDot(QPointF point, const QColor& ink);
+    /// A dashed line across the chart, labelled at its top.
+    void addMark(double x, const QString& label);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+    QValueAxis* const m_horizontal;
+    QValueAxis* const m_vertical;
+
+private:
+    void add(QAbstractSeries* series);
+
+    QString m_emptyText;
+};
+
+} // namespace graphtune

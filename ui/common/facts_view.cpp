@@ -1,0 +1,33 @@
+#include "ui/common/facts_view.h"
+
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+
+#include <QAbstractTextDocumentLayout>
+
+namespace graphtune {
+
+FactsView::FactsView(const char* objectName)
+{
+    setObjectName(objectName);
+    setFrameShape(NoFrame);
+    viewport()->setAutoFillBackground(false);
+    document()->setDocumentMargin(0);
+    setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    // As high as its text, so that the panel around it does the scrolling.
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+            [this](const QSizeF& size) { setFixedHeight(qCeil(size.height()) + 2); });
+}
+
+void FactsView::setFacts(const std::vector<Field>& facts)
+{
+    QString html = "<table width='100%' cellspacing='0' cellpadding='2'>";
+    for (const auto& [name, text] : facts)
+        html += QString("<tr><td width='36%' style='color:%1'>%2</td><td>%3</td></tr>")
+                    .arg(colour(Role::QuietText).name(), qs(name).toHtmlEscaped(), qs(text).toHtmlEscaped());
+    setHtml(html + "</table>");
+}
+
+} // namespace graphtune

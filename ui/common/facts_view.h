@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+#include <QTextBrowser>
+
+namespace graphtune {
+
+/// Names and values as a table that can be copied, and that breaks even the longest word.
+class FactsView : public QTextBrowser {
+public:
+    explicit FactsView(const char* objectName);
+
+    void setFacts(const std::vector<Field>& facts);
+};
+
+} // namespace graphtune

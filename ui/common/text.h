@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QLabel>
+#include <QString>
+
+#include <string_view>
+
+namespace graphtune {
+
+inline QString qs(std::string_view text)
+{
+    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+/// Tooltips guess whether text is HTML, so text from files and programs goes through this.
+inline QString plainTooltip(const QString& text)
+{
+    constexpr qsizetype longest = 1500;
+    const auto shown = text.size() > longest ? text.left(longest) + "…" : text;
+    return "<p style='white-space:pre-wrap'>" + shown.toHtmlEscaped() + "</p>";
+}
+
+enum class Emphasis { Normal, Quiet, Strong, Heading };
+
+/// Wraps, and never takes its text for HTML.
+QLabel* makeLabel(const QString& text = {}, Emphasis emphasis = Emphasis::Normal, const char* objectName = "");
+
+/// Hides the label while it has nothing to say.
+void setOrHide(QLabel* label, const QString& text);
+
+void setTextColour(QWidget* widget, const QColor& colour);
+
+} // namespace graphtune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QLabel;
+class QPushButton;
+
+namespace graphtune {
+
+/// The draft with Apply and Revert, and under it the Result, Route and Check of the shown trial.
+class ApplyPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ApplyPanel(Document& document);
+
+    /// Asks first if the draft is risky.
+    void apply();
+
+private:
+    struct Answer {
+        QLabel* caption;
+        QLabel* headline;
+        QLabel* note;
+
+        void show(const QString& text, const QColor& ink, std::string_view explanation) const;
+    };
+
+    void refreshDraft();
+    void refreshOutcome();
+
+    Document& m_document;
+    QLabel* m_draft;
+    QLabel* m_warning;
+    QCheckBox* m_assumeNodePriority;
+    QPushButton* m_apply;
+    QPushButton* m_revert;
+    QLabel* m_status;
+    Answer m_result;
+    Answer m_route;
+    Answer m_check;
+};
+
+} // namespace graphtune

@@ -1,0 +1,157 @@
+#include "ui/panels/attribute_editor.h"
+
+#include "core/analysis/edit_rules.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLineEdit>
+#include <QScopedValueRollback>
+#include <QToolButton>
+#include <QWheelEvent>
+
+namespace graphtune {
+namespace {
+
+/// Scrolling the inspector must not edit whatever passes under the pointer.
+class ValueBox : public QComboBox {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+int nextGesture()
+{
+    static int gesture = 0;
+    return ++gesture;
+}
+
+} // namespace
+
+AttributeEditor::AttributeEditor(Document& document, const AttributeInfo& info, QGridLayout& grid)
+    : QObject(&grid), m_document(document), m_info(info), m_label(new QLabel(qs(info.label))), m_box(new ValueBox),
+      m_restore(new QToolButton), m_problem(makeLabel())
+{
+    m_box->setObjectName(qs(info.key));
+    m_box->setAccessibleName(qs(info.label));
+    m_box->setEditable(true);
+    m_box->setCompleter(nullptr);
+    m_box->setInsertPolicy(QComboBox::NoInsert);
+    m_box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    m_restore->setText("↺");
+    m_restore->setAutoRaise(true);
+    m_restore->setToolTip("Back to the program's own value");
+    m_restore->setAccessibleName("Restore " + qs(info.label));
+    m_problem->setObjectName(qs(info.key) + "Problem");
+    setTextColour(m_problem, colour(Role::Bad));
+    const int row = grid.rowCount();
+    grid.addWidget(m_label, row, 0);
+    grid.addWidget(m_box, row, 1);
+    grid.addWidget(m_restore, row, 2);
+    grid.addWidget(m_problem, row + 1, 0, 1, 3);
+
+    connect(m_box->lineEdit(), &QLineEdit::textEdited, this, &AttributeEditor::enter);
+    connect(m_box->lineEdit(), &QLineEdit::editingFinished, this, &AttributeEditor::endGesture);
+    connect(m_box, &QComboBox::textActivated, this, [this](const QString& text) {
+        enter(text);
+        endGesture();
+    });
+    connect(m_restore, &QToolButton::clicked, this, &AttributeEditor::restoreOriginal);
+    connect(&document, &Document::currentChanged, this, &AttributeEditor::followSelection);
+    connect(&document, &Document::selectionChanged, this, &AttributeEditor::followSelection);
+    connect(&document, &Document::draftChanged, this, &AttributeEditor::followDraft);
+    followSelection();
+}
+
+void AttributeEditor::endGesture()
+{
+    m_beforeGesture.reset();
+}
+
+void AttributeEditor::followSelection()
+{
+    const auto* graph = m_document.current() ? m_document.current()->graph.get() : nullptr;
+    m_kernels = graph && graph->backend == m_info.backend ? m_document.selectedKernels() : std::vector<NodeId>();
+    for (auto* widget : std::initializer_list<QWidget*>{m_label, m_box, m_restore})
+        widget->setVisible(!m_kernels.empty());
+    m_box->clear();
+    if (graph && !m_kernels.empty()) {
+        const auto unavailable = unavailableReason(*graph, m_info.id);
+        const auto range = fmt::format("Takes {}.", rangeText(*graph, m_kernels[0], m_info.id));
+        const auto help =
+            plainTooltip(qs(fmt::format("{}\n{}", m_info.summary, unavailable.empty() ? range : unavailable)));
+        m_box->setEnabled(unavailable.empty());
+        m_box->setToolTip(help);
+        m_label->setToolTip(help);
+        for (const auto& value : suggestedValues(*graph, m_kernels, m_info.id))
+            m_box->addItem(qs(formatValue(m_info.id, value)));
+    }
+    followDraft();
+}
+
+void AttributeEditor::followDraft()
+{
+    std::set<std::optional<Value>> values;
+    bool edited = false;
+    for (const NodeId node : m_kernels) {
+        values.insert(effectiveValue(*m_document.current()->graph, m_document.draft(), {node, m_info.id}));
+        edited |= m_document.draft().contains({node, m_info.id});
+    }
+    auto font = m_label->font();
+    font.setBold(edited);
+    m_label->setFont(font);
+    setTextColour(m_label, colour(edited ? Role::Variant : Role::Text));
+    m_restore->setEnabled(edited);
+    if (m_entering)
+        return;
+    endGesture();
+    setOrHide(m_problem, {});
+    const auto shared = values.size() == 1 && m_box->isEnabled() ? *values.begin() : std::nullopt;
+    const auto text = shared ? qs(formatValue(m_info.id, *shared)) : QString();
+    m_box->setCurrentIndex(m_box->findText(text));
+    m_box->setEditText(text);
+    m_box->lineEdit()->setPlaceholderText(!m_box->isEnabled() ? "not on this device"
+                                          : values.size() > 1 ? "several values"
+                                                              : "unknown");
+}
+
+Parsed<Edits> AttributeEditor::draftWith(const QString& text) const
+{
+    const auto& graph = *m_document.current()->graph;
+    const auto value = parseValue(m_info.id, text.toStdString());
+    if (!value)
+        return std::unexpected(value.error());
+    auto edits = m_document.draft();
+    for (const NodeId node : m_kernels) {
+        const EditKey key{node, m_info.id};
+        setEdit(graph, edits, key, *value);
+        const auto edit = edits.find(key);
+        if (const auto reason = edit == edits.end() ? "" : invalidReason(graph, key, edit->second); !reason.empty())
+            return std::unexpected(m_kernels.size() == 1 ? reason
+                                                         : fmt::format("On {}: {}", mention(graph, node), reason));
+    }
+    return edits;
+}
+
+void AttributeEditor::enter(const QString& text)
+{
+    if (!m_beforeGesture) {
+        m_beforeGesture = m_document.draft();
+        m_gesture = nextGesture();
+    }
+    const QScopedValueRollback entering(m_entering, true);
+    const auto edits = draftWith(text);
+    setOrHide(m_problem, edits || text.isEmpty() ? QString() : qs(edits.error()));
+    m_document.setDraft(edits.value_or(*m_beforeGesture), qs(m_info.label).toLower(), m_gesture);
+}
+
+void AttributeEditor::restoreOriginal()
+{
+    auto edits = m_document.draft();
+    for (const NodeId node : m_kernels)
+        edits.erase({node, m_info.id});
+    m_document.setDraft(std::move(edits), qs(m_info.label).toLower());
+}
+
+} // namespace graphtune

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QGridLayout;
+class QLabel;
+class QToolButton;
+
+namespace graphtune {
+
+/// One attribute of the selected kernels, as two rows of a grid. A valid value joins the draft as it is typed.
+class AttributeEditor : public QObject {
+    Q_OBJECT
+
+public:
+    AttributeEditor(Document& document, const AttributeInfo& info, QGridLayout& grid);
+
+private:
+    void followSelection();
+    void followDraft();
+    void enter(const QString& text);
+    void restoreOriginal();
+    Parsed<Edits> draftWith(const QString& text) const;
+    void endGesture();
+
+    Document& m_document;
+    const AttributeInfo& m_info;
+    QLabel* m_label;
+    QComboBox* m_box;
+    QToolButton* m_restore;
+    QLabel* m_problem;
+    std::vector<NodeId> m_kernels;
+    /// While the user types, the draft as it was before: text that stops being valid goes back to it.
+    std::optional<Edits> m_beforeGesture;
+    int m_gesture = 0;
+    bool m_entering = false;
+};
+
+} // namespace graphtune

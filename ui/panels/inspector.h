@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ui/common/facts_view.h"
+#include "ui/document/document.h"
+
+class QLabel;
+
+namespace graphtune {
+
+/// The selected nodes with their attributes, or the graph itself when none is selected.
+class Inspector : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Inspector(Document& document);
+
+private:
+    void refresh();
+
+    Document& m_document;
+    QLabel* m_title;
+    QLabel* m_hint;
+    FactsView* m_facts;
+};
+
+} // namespace graphtune

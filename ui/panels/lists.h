@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QWidget>
+
+namespace graphtune {
+
+QWidget* makeGraphList(Document& document);
+
+/// Every Apply on the current graph. Activating one brings its edits back into the draft.
+QWidget* makeHistoryList(Document& document);
+
+QWidget* makeOutputView(Document& document);
+
+} // namespace graphtune

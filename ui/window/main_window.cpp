@@ -1,0 +1,266 @@
+#include "ui/window/main_window.h"
+
+#include "core/formats/open_file.h"
+#include "core/live/demo.h"
+#include "ui/common/job_indicator.h"
+#include "ui/common/text.h"
+
+#include <QCloseEvent>
+#include <QDateTime>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QToolBar>
+#include <QVBoxLayout>
+
+namespace graphtune {
+namespace {
+
+std::filesystem::path toPath(const QString& text)
+{
+    return QFile::encodeName(text).toStdString();
+}
+
+std::filesystem::path newCaptureFile(const std::string& program)
+{
+    const auto folder = userDataDirectory() / "captures";
+    std::filesystem::create_directories(folder);
+    return folder / fmt::format("{}-{}.graphtune", program,
+                                QDateTime::currentDateTime().toString("yyyyMMdd-hhmmss-zzz").toStdString());
+}
+
+QString stateOf(const Document& document)
+{
+    const auto& ending = document.capture().ending();
+    if (document.isLive())
+        return "● Running";
+    if (!document.hasProgram() || !ending)
+        return "Not running: edits are predicted";
+    return ending->stopped       ? "Stopped"
+           : ending->signal != 0 ? "Ended by a signal"
+                                 : QString("Ended with exit code %1").arg(ending->exitCode);
+}
+
+} // namespace
+
+MainWindow::MainWindow() : m_banner(new Banner), m_pages(new QStackedWidget), m_state(new QLabel)
+{
+    setWindowIcon(QIcon(":/icons/graphtune.svg"));
+    resize(QSize(1400, 860).boundedTo(screen()->availableSize()));
+    auto* startPage = new StartPage;
+    m_pages->addWidget(startPage);
+    auto* column = new QVBoxLayout;
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
+    column->addWidget(m_banner);
+    column->addWidget(makeJobIndicator(m_loading));
+    column->addWidget(makeJobIndicator(m_saving));
+    column->addWidget(m_pages, 1);
+    setCentralWidget(new QWidget);
+    centralWidget()->setLayout(column);
+    m_state->setObjectName("state");
+    createActions();
+
+    connect(startPage, &StartPage::runRequested, this, &MainWindow::runForm);
+    connect(startPage, &StartPage::demoRequested, this, [this] { runDemo(); });
+    connect(startPage, &StartPage::sampleRequested, this, &MainWindow::openSample);
+    connect(startPage, &StartPage::browseRequested, this, &MainWindow::browse);
+    connect(startPage, &StartPage::fileRequested, this, [this](const QString& path) {
+        if (!isLoading() && !m_workspace)
+            openFile(path);
+    });
+    for (auto* job : {&m_loading, &m_saving})
+        connect(job, &Job::failed, this, [this](const QString& message) { m_banner->say(Role::Bad, message); });
+    setDocument(nullptr);
+}
+
+MainWindow::~MainWindow()
+{
+    setDocument(nullptr);
+}
+
+MainWindow& MainWindow::freeWindow()
+{
+    if (!m_workspace && !isLoading())
+        return *this;
+    auto* window = new MainWindow;
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    window->show();
+    return *window;
+}
+
+void MainWindow::openFile(const QString& path)
+{
+    auto& window = freeWindow();
+    const auto name = QFileInfo(path).fileName();
+    window.m_loading.start(
+        "Opening " + name, [file = toPath(path)](Progress& progress) { return graphtune::openFile(file, progress); },
+        [&window, path, name](Capture capture) {
+            addRecentFile(path);
+            window.setDocument(std::make_unique<Document>(std::move(capture), name));
+        });
+}
+
+void MainWindow::openSample()
+{
+    try {
+        openFile(QFile::decodeName(shippedFile("share/graphtune/synthetic-decoder-block.dot").c_str()));
+    } catch (const Error& error) {
+        m_banner->say(Role::Bad, error.what());
+    }
+}
+
+void MainWindow::browse()
+{
+    for (const auto& path :
+         QFileDialog::getOpenFileNames(this, "Open", {}, "All files (*);;Captures (*.graphtune);;Dumps (*.dot)"))
+        openFile(path);
+}
+
+void MainWindow::run(SessionOptions options)
+{
+    freeWindow().start(std::move(options), false);
+}
+
+void MainWindow::runDemo(const std::vector<std::string>& arguments)
+{
+    try {
+        freeWindow().start(demoSession(arguments), true);
+    } catch (const Error& error) {
+        m_banner->say(Role::Bad, error.what());
+    }
+}
+
+void MainWindow::runForm(const LaunchForm& form)
+{
+    if (isLoading())
+        return;
+    try {
+        auto process = parseCommandLine(form.command.toStdString());
+        process.workingDirectory =
+            toPath(form.folder.startsWith("~/") ? QDir::homePath() + form.folder.mid(1) : form.folder);
+        setLastLaunch(form);
+        run({.process = std::move(process)});
+    } catch (const Error& error) {
+        m_banner->say(Role::Bad, error.what());
+    }
+}
+
+void MainWindow::start(SessionOptions options, bool isDemo)
+{
+    const auto name = std::filesystem::path(options.process.command.at(0)).filename().string();
+    options.collectOutput = true;
+    m_loading.start(
+        "Starting " + qs(name),
+        [options, name](Progress&) {
+            auto saved = options;
+            saved.captureFile = newCaptureFile(name);
+            return std::pair(std::make_unique<Session>(saved), saved.captureFile);
+        },
+        [this, name, isDemo](auto started) {
+            setDocument(std::make_unique<Document>(std::move(started.first), qs(name)));
+            m_savedAs = QFile::decodeName(started.second.c_str());
+            addRecentFile(m_savedAs);
+            refreshState();
+            if (isDemo)
+                m_workspace->guideThroughDemo();
+        });
+}
+
+void MainWindow::saveAs()
+{
+    const auto path = QFileDialog::getSaveFileName(
+        this, "Save the capture as", QFileInfo(m_workspace->document().title()).completeBaseName() + ".graphtune",
+        "Captures (*.graphtune)");
+    if (path.isEmpty() || !m_workspace)
+        return;
+    // Replacing the file that is being written would end the saving of what comes later.
+    if (m_workspace->document().isLive() && QFileInfo(path) == QFileInfo(m_savedAs))
+        return;
+    m_saving.start(
+        "Saving",
+        [records = m_workspace->document().capture().records(), file = toPath(path)](Progress& progress) {
+            saveCapture(records, file, progress);
+            return true;
+        },
+        [this, path](bool) {
+            addRecentFile(path);
+            m_banner->say(Role::Good, "Saved to " + path);
+        });
+}
+
+void MainWindow::setDocument(std::unique_ptr<Document> document)
+{
+    delete std::exchange(m_workspace, nullptr);
+    m_banner->hide();
+    m_savedAs.clear();
+    setWindowTitle(document ? document->title() + " – Graphtune" : "Graphtune");
+    if (document) {
+        for (const auto signal :
+             {&Document::currentChanged, &Document::draftChanged, &Document::trialChanged, &Document::ended})
+            connect(document.get(), signal, this, &MainWindow::refreshState);
+        connect(&document->undoGroup(), &QUndoGroup::indexChanged, this, &MainWindow::refreshState);
+        m_workspace = new Workspace(std::move(document), *m_banner, size());
+        m_pages->setCurrentIndex(m_pages->addWidget(m_workspace));
+        m_workspace->graphView().setFocus();
+    }
+    refreshState();
+}
+
+void MainWindow::refreshState()
+{
+    for (const auto& [action, isUsable] : m_documentActions)
+        action->setEnabled(m_workspace && isUsable(m_workspace->document()));
+    m_toolBar->setVisible(m_workspace != nullptr);
+    if (!m_workspace)
+        return;
+    const auto& document = m_workspace->document();
+    m_state->setText(stateOf(document));
+    m_state->setToolTip(m_savedAs.isEmpty() ? QString()
+                                            : plainTooltip("The capture is saved as it arrives, in " + m_savedAs));
+    setTextColour(m_state, colour(document.isLive() ? Role::Good : Role::QuietText));
+}
+
+void MainWindow::afterLeavingProgram(const std::function<void()>& then)
+{
+    if (!m_workspace || !m_workspace->document().isLive()) {
+        then();
+        return;
+    }
+    auto* question = new QMessageBox(QMessageBox::Question, "The program is still running",
+                                     "Stop the program, or leave it running on its own graphs, without your edits?",
+                                     QMessageBox::Cancel, this);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    auto* stop = question->addButton("Stop it", QMessageBox::AcceptRole);
+    auto* leave = question->addButton("Leave it running", QMessageBox::DestructiveRole);
+    stop->setObjectName("stopProgram");
+    leave->setObjectName("leaveProgram");
+    connect(leave, &QPushButton::clicked, this, then, Qt::QueuedConnection);
+    connect(stop, &QPushButton::clicked, this, [this, then] {
+        auto& document = m_workspace->document();
+        if (document.isLive())
+            connect(&document, &Document::ended, this, then, Qt::QueuedConnection);
+        else
+            QMetaObject::invokeMethod(this, then, Qt::QueuedConnection);
+        document.stop();
+    });
+    question->open();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    if (m_saving.isRunning()) {
+        event->ignore();
+        connect(&m_saving, &Job::runningChanged, this, &QWidget::close, Qt::SingleShotConnection);
+    } else if (m_workspace && m_workspace->document().isLive()) {
+        event->ignore();
+        afterLeavingProgram([this] {
+            setDocument(nullptr);
+            close();
+        });
+    }
+}
+
+} // namespace graphtune

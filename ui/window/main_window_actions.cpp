@@ -1,0 +1,93 @@
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QDockWidget>
+#include <QLabel>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+namespace graphtune {
+
+void MainWindow::createActions()
+{
+    const auto add = [this](QMenu* menu, const QString& text, const QKeySequence& keys,
+                            const std::function<void()>& act) {
+        auto* action = menu->addAction(text, keys, this, act);
+        action->setObjectName(action->iconText());
+        return action;
+    };
+    const auto always = [](Document&) { return true; };
+    const auto addForDocument = [&](QMenu* menu, const QString& text, const QKeySequence& keys,
+                                    std::function<bool(Document&)> isUsable,
+                                    const std::function<void(Workspace&)>& act) {
+        auto* action = add(menu, text, keys, [this, act] { act(*m_workspace); });
+        m_documentActions.emplace_back(action, std::move(isUsable));
+        return action;
+    };
+
+    auto* file = menuBar()->addMenu("&File");
+    add(file, "&New window", QKeySequence::New, [this] { freeWindow(); });
+    add(file, "&Open…", QKeySequence::Open, [this] { browse(); });
+    addForDocument(file, "&Save capture as…", QKeySequence::Save, always, [this](Workspace&) { saveAs(); });
+    addForDocument(file, "&Close", QKeySequence::Close, always,
+                   [this](Workspace&) { afterLeavingProgram([this] { setDocument(nullptr); }); });
+    file->addSeparator();
+    add(file, "&Quit", QKeySequence("Ctrl+Q"), QApplication::closeAllWindows);
+
+    auto* edit = menuBar()->addMenu("&Edit");
+    auto* undo = addForDocument(
+        edit, "&Undo", QKeySequence::Undo, [](Document& document) { return document.undoGroup().canUndo(); },
+        [](Workspace& shown) { shown.document().undoGroup().undo(); });
+    auto* redo = addForDocument(
+        edit, "&Redo", QKeySequence("Ctrl+Shift+Z"), [](Document& document) { return document.undoGroup().canRedo(); },
+        [](Workspace& shown) { shown.document().undoGroup().redo(); });
+    addForDocument(edit, "&Select all kernels", QKeySequence::SelectAll, always,
+                   [](Workspace& shown) { shown.graphView().selectAllKernels(); });
+    edit->addSeparator();
+    addForDocument(edit, "&Apply", QKeySequence("Ctrl+Return"), &Document::canApply,
+                   [](Workspace& shown) { shown.applyPanel().apply(); });
+    addForDocument(edit, "Re&vert", QKeySequence("Ctrl+R"), &Document::canRevert,
+                   [](Workspace& shown) { shown.document().revert(); });
+    edit->addSeparator();
+    auto* stop = addForDocument(edit, "S&top the program", QKeySequence("Ctrl+."), &Document::isLive,
+                                [](Workspace& shown) { shown.document().stop(); });
+    stop->setIconText("■ Stop");
+
+    constexpr double zoomStep = 1.25;
+    auto* view = menuBar()->addMenu("&View");
+    auto* fit =
+        addForDocument(view, "&Fit", QKeySequence("Ctrl+0"), always, [](Workspace& shown) { shown.graphView().fit(); });
+    auto* zoomIn = addForDocument(view, "Zoom &in", QKeySequence::ZoomIn, always,
+                                  [](Workspace& shown) { shown.graphView().zoomBy(zoomStep); });
+    auto* zoomOut = addForDocument(view, "Zoom &out", QKeySequence::ZoomOut, always,
+                                   [](Workspace& shown) { shown.graphView().zoomBy(1 / zoomStep); });
+    auto* panels = view->addMenu("&Panels");
+    m_documentActions.emplace_back(panels->menuAction(), always);
+    connect(panels, &QMenu::aboutToShow, this, [this, panels] {
+        panels->clear();
+        for (const auto* dock : m_workspace->findChildren<QDockWidget*>())
+            panels->addAction(dock->toggleViewAction());
+    });
+
+    add(menuBar()->addMenu("&Help"), "&About Graphtune", {}, [this] {
+        QMessageBox::about(this, "About Graphtune",
+                           "Graphtune " GRAPHTUNE_VERSION "\n\nIts source is under the MIT licence. This program links "
+                           "Qt Charts, so as a whole it is distributed under the GNU GPL, version 3.");
+    });
+
+    m_toolBar = addToolBar("Tools");
+    m_toolBar->setMovable(false);
+    m_toolBar->toggleViewAction()->setVisible(false);
+    m_toolBar->addActions({undo, redo});
+    m_toolBar->addSeparator();
+    m_toolBar->addActions({fit, zoomIn, zoomOut});
+    auto* gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    m_toolBar->addWidget(gap);
+    m_state->setContentsMargins(0, 0, 10, 0);
+    m_toolBar->addWidget(m_state);
+    m_toolBar->addAction(stop);
+}
+
+} // namespace graphtune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/common/card_list.h"
+#include "ui/window/settings.h"
+
+class QLineEdit;
+
+namespace graphtune {
+
+class StartPage : public QWidget {
+    Q_OBJECT
+
+public:
+    StartPage();
+
+signals:
+    void runRequested(const graphtune::LaunchForm& form);
+    void demoRequested();
+    void sampleRequested();
+    void browseRequested();
+    void fileRequested(const QString& path);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QLayout* makeLaunchForm();
+
+    QLineEdit* m_command;
+    QLineEdit* m_folder;
+    QStringList m_recent;
+    CardList* m_recentList;
+};
+
+} // namespace graphtune
