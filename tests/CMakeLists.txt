@@ -7,8 +7,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 
 foreach(version 5.0 7.1)
-    if(NOT EXISTS ${GRAPHTUNE_TOOLS}/pocl-${version})
-        graphtune_lacks("The tests on PoCL ${version} will be skipped. `packaging/dev test` sets it up, given micromamba or conda.")
+    if(GRAPHTUNE_STRICT AND NOT EXISTS ${GRAPHTUNE_TOOLS}/pocl-${version})
+        message(FATAL_ERROR "PoCL ${version} is missing. `packaging/dev test` sets it up, given micromamba or conda.")
     endif()
 endforeach()
 
@@ -42,11 +42,17 @@ if(GRAPHTUNE_WITH_CUDA)
 endif()
 
 if(GRAPHTUNE_GUI)
+    add_executable(benchmarks EXCLUDE_FROM_ALL bench/benchmarks.cpp)
+    target_link_libraries(benchmarks PRIVATE test_support)
+
     add_executable(window-tests ui/window_test.cpp)
     set_target_properties(window-tests PROPERTIES AUTOMOC ON)
     target_link_libraries(window-tests PRIVATE test_support graphtune_ui Qt6::Test)
     add_dependencies(window-tests graphtune-gui)
     add_test(NAME Window COMMAND window-tests)
+    # clang-tidy reads the file that moc makes for this test.
+    add_custom_target(generated_sources
+        COMMAND Qt6::moc ${CMAKE_CURRENT_SOURCE_DIR}/ui/window_test.cpp -i -o ${CMAKE_CURRENT_BINARY_DIR}/window-tests_autogen/include/window_test.moc)
     # It compares real launch times, so it has the machine to itself.
     set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
 endif()

@@ -12,7 +12,8 @@ namespace graphtune {
     F(cuDriverGetVersion)                                                                                              \
     F(cuGetErrorName)                                                                                                  \
     F(cuDeviceGet)                                                                                                     \
-    F(cuDeviceGetCount) F(cuDeviceGetName) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDeviceGetByPCIBusId)     \
+    F(cuDeviceGetCount)                                                                                                \
+    F(cuDeviceGetName) F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDeviceGetByPCIBusId)                         \
         F(cuDevicePrimaryCtxRetain) F(cuDevicePrimaryCtxGetState) F(cuCtxGetCurrent) F(cuCtxSetCurrent)                \
             F(cuCtxPushCurrent) F(cuCtxPopCurrent) F(cuCtxGetDevice) F(cuCtxGetStreamPriorityRange) F(cuCtxGetLimit)   \
                 F(cuCtxSetLimit) F(cuCtxResetPersistingL2Cache) F(cuMemAlloc) F(cuMemGetInfo) F(cuMemGetAddressRange)  \

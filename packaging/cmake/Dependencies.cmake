@@ -39,19 +39,17 @@ foreach(root IN LISTS roots)
             target_include_directories(cuda_headers SYSTEM INTERFACE "${root}/include" "${cupti}")
             find_path(GRAPHTUNE_CUPTI_FOLDER libcupti.so.13 PATHS "${cupti}/../lib" "${cupti}/../lib64"
                       NO_DEFAULT_PATH NO_CACHE)
+            file(WRITE ${PROJECT_BINARY_DIR}/cupti-folder.txt "${GRAPHTUNE_CUPTI_FOLDER}")
             break()
         endif()
     endif()
 endforeach()
 
-function(graphtune_lacks)
-    if(GRAPHTUNE_STRICT)
-        message(FATAL_ERROR ${ARGN})
-    endif()
-    message(WARNING ${ARGN})
-endfunction()
-
 if(NOT GRAPHTUNE_WITH_CUDA)
-    graphtune_lacks("The CUDA backend is left out: no CUDA 13 headers (cuda.h, cupti.h, nvml.h) were found. "
-                    "Run `packaging/dev build` with micromamba, conda or pip on the PATH, or set GRAPHTUNE_CUDA_ROOT.")
+    set(severity WARNING)
+    if(GRAPHTUNE_STRICT)
+        set(severity FATAL_ERROR)
+    endif()
+    message(${severity} "The CUDA backend is left out: no CUDA 13 headers (cuda.h, cupti.h, nvml.h) were found. "
+                        "Run `packaging/dev build` with micromamba, conda or pip on the PATH, or set GRAPHTUNE_CUDA_ROOT.")
 endif()

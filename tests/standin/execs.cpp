@@ -116,22 +116,24 @@ double run(const CUgraph_st& graph, const CUgraphExec_st& exec, int streamPriori
 
 CUresult launch(CUgraphExec exec, CUstream stream)
 {
-    LOCKED;
     if (stream->capturing)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (exec->number > 1 && fails("later-launches"))
         return CUDA_ERROR_OUT_OF_MEMORY;
+    std::string kernels;
+    const double time = run(*exec->graph, *exec, stream->priority, kernels);
+
+    LOCKED;
     static std::mt19937 noise(1);
     auto& timeline = stream->timeline;
     timeline.join(exec->lastLaunch);
     const auto [lastStream, lastNumber] = driver().lastLaunch;
     std::string trace = timeline.latestByStream[lastStream] < lastNumber ? "unordered launch" : "launch";
     trace += " exec" + std::to_string(exec->number) + " flags" + std::to_string(exec->flags);
-    timeline.microseconds +=
-        run(*exec->graph, *exec, stream->priority, trace) * std::uniform_real_distribution(0.99, 1.01)(noise);
+    timeline.microseconds += time * std::uniform_real_distribution(0.99, 1.01)(noise);
     driver().lastLaunch = {stream, timeline.latestByStream[stream] = ++driver().launches};
     exec->lastLaunch = timeline;
-    log(trace);
+    log(trace + kernels);
     return CUDA_SUCCESS;
 }
 

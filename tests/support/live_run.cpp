@@ -67,7 +67,7 @@ std::vector<std::string> Sandbox::logged(std::string_view part) const
     return lines;
 }
 
-Finished runToEnd(ProcessOptions options)
+Finished runToEnd(ProcessOptions options, std::chrono::seconds limit)
 {
     OutputFile output;
     OutputFile errors;
@@ -75,7 +75,7 @@ Finished runToEnd(ProcessOptions options)
     options.errors = errors.descriptor();
     options.detached = true;
     Process process(options);
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto deadline = std::chrono::steady_clock::now() + limit;
     for (;; std::this_thread::sleep_for(2ms)) {
         if (const auto ending = process.poll())
             return {ending->signal != 0 ? -ending->signal : ending->exitCode, output.readNew(), errors.readNew()};

@@ -38,7 +38,7 @@ struct Finished {
     std::string errors;
 };
 
-Finished runToEnd(ProcessOptions options);
+Finished runToEnd(ProcessOptions options, std::chrono::seconds limit = std::chrono::seconds(90));
 
 /// A program under the agent. Every wait throws Error after a generous limit, or if the program ends first.
 class LiveRun {

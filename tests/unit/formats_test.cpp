@@ -92,7 +92,7 @@ TEST(Dump, BadInputNamesItsCauseAndDoesNotSpoilTheNextRead)
         {std::string("d\0i\0", 4), "UTF-16"},
         {"digraph g { a -> b }", "not a CUDA graph dump"},
         {kinds().substr(0, 300), "cut short"},
-        {replaced(kinds(), "[headlabel=1]", "[headlabel=]"), "line 40, near ']'"},
+        {replaced(kinds(), "[headlabel=1]", "[headlabel=]"), "line 41, near ']'"},
         {replaced(kinds(), "\"graph_7_node_2\" -> \"graph_7_node_3\"", "\"graph_7_node_2\" -> \"graph_7_node_0\""),
          "cycle"},
         {replaced(kinds(), "plain_kernel\n\"", "graph_9\n\" shape=\"rectangle\""), "more than one node"},

@@ -42,6 +42,12 @@ void Banner::say(Role tone, const QString& message, const QString& actionText, s
     show();
 }
 
+void Banner::withdrawOffer()
+{
+    if (m_action)
+        hide();
+}
+
 QString Banner::message() const
 {
     return isHidden() ? QString() : m_text->text();

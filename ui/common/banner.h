@@ -19,6 +19,8 @@ public:
     Banner();
 
     void say(Role tone, const QString& message, const QString& actionText = {}, std::function<void()> action = {});
+    /// Hides a message that offers an action, and leaves any other.
+    void withdrawOffer();
     /// Empty while it is hidden.
     QString message() const;
 

@@ -106,6 +106,8 @@ void Workspace::guideThroughDemo()
         });
     };
     connect(m_document.get(), &Document::currentChanged, this, offer, Qt::SingleShotConnection);
+    for (const auto signal : {&Document::draftChanged, &Document::ended})
+        connect(m_document.get(), signal, &m_banner, &Banner::withdrawOffer);
 }
 
 } // namespace graphtune

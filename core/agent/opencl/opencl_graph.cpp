@@ -18,9 +18,16 @@ std::int64_t hostClock()
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-bool isRunning(cl_event event)
+cl_int statusOf(cl_event event)
 {
-    return infoValue<cl_int>(cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE;
+    return infoValue<cl_int>(cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
+bool stillWaits(cl_event marker)
+{
+    // PoCL submits a command only once everything before it has ended.
+    static const bool submittedMeansReady = platformVersion().contains("PoCL");
+    return statusOf(marker) >= (submittedMeansReady ? CL_QUEUED : CL_SUBMITTED);
 }
 
 /// Times a launch by the host's clock, because a buffer's own profiling event covers only its last command.
@@ -29,7 +36,7 @@ public:
     /// The launch starts when it is enqueued or when the work before it ends, whichever is later. A callback can be
     /// late on a busy CPU, so it gives the start only where that work is still running.
     CallbackStopwatch(std::int64_t enqueuedAt, cl_event earlierWork, cl_event launch)
-        : m_start(isRunning(earlierWork) ? stampAt(earlierWork) : std::make_shared<Stamp::element_type>(enqueuedAt)),
+        : m_start(stillWaits(earlierWork) ? stampAt(earlierWork) : std::make_shared<Stamp::element_type>(enqueuedAt)),
           m_end(stampAt(launch))
     {
     }
@@ -160,7 +167,7 @@ std::shared_ptr<Variant> OpenClGraph::build(const ApplyCommand& command, const V
 
 bool OpenClGraph::lastVariantRuns() const
 {
-    return m_lastVariantLaunch && isRunning(m_lastVariantLaunch.get());
+    return m_lastVariantLaunch && statusOf(m_lastVariantLaunch.get()) > CL_COMPLETE;
 }
 
 bool OpenClGraph::variantIsPending()

@@ -35,9 +35,14 @@ const CommandBufferApi& commandBuffers()
     return *adopted;
 }
 
+std::string platformVersion()
+{
+    return infoText(cl().clGetPlatformInfo, commandBuffers().platform(), CL_PLATFORM_VERSION);
+}
+
 bool readsArgumentsAtLaunch()
 {
-    const auto version = infoText(cl().clGetPlatformInfo, commandBuffers().platform(), CL_PLATFORM_VERSION);
+    const auto version = platformVersion();
     return version.contains("PoCL 3.") || version.contains("PoCL 4.");
 }
 

@@ -16,6 +16,7 @@ bool adoptPlatform(cl_platform_id platform);
 
 /// Of the adopted platform.
 const CommandBufferApi& commandBuffers();
+std::string platformVersion();
 
 /// PoCL before 5.0 reads a kernel's arguments when the buffer is enqueued, not when the command is recorded.
 bool readsArgumentsAtLaunch();

@@ -1,0 +1,83 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# What packaging/dev installs. It defines $tools and say().
+
+build_packages=(
+    g++ cmake ninja-build pkg-config
+    qt6-base-dev libqt6charts6-dev libqt6svg6-dev libqt6opengl6-dev libgl-dev qt6-qpa-plugins fonts-dejavu-core
+    libgraphviz-dev libsqlite3-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+    opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
+    libgtest-dev libgmock-dev librapidcheck-dev
+)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "This system has no apt, so it needs its own equivalents of: $*"
+        return
+    fi
+    # Some names are provided by a package with another name, which differs between releases.
+    local installed missing=() package
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' | tr -s ', ' '\n')
+    for package; do grep -qxF -- "$package" <<<"$installed" || missing+=("$package"); done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    [ "$(id -u)" -eq 0 ] || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update >&2
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# conda_environment NAME PACKAGE...: makes $tools/NAME from conda-forge, unless it is there.
+conda_environment() {
+    local prefix=$tools/$1 conda log
+    shift
+    [ ! -e "$prefix/.complete" ] || return 0
+    conda=$(command -v micromamba || command -v conda) || return 1
+    say "Setting up $* in $prefix"
+    rm -rf "$prefix"
+    if ! log=$("$conda" create -y -p "$prefix" --override-channels -c conda-forge "$@" 2>&1); then
+        tail -n 12 <<<"$log" >&2
+        rm -rf "$prefix"
+        return 1
+    fi
+    touch "$prefix/.complete"
+}
+
+set_up_pocl() {
+    conda_environment "pocl-$1" "pocl-cpu=$1" ||
+        say "PoCL $1 is left out: it comes from conda-forge, through micromamba or conda. The system's PoCL serves instead."
+}
+
+has_cuda_headers() {
+    grep -qs '^#define CUDA_VERSION 13' "$1/include/cuda.h" && [ -e "$1/include/nvml.h" ] &&
+        { [ -e "$1/include/cupti.h" ] || [ -e "$1/extras/CUPTI/include/cupti.h" ]; }
+}
+
+# From the toolkit if there is one, else from NVIDIA's packages on conda-forge or on PyPI. CMake warns if all fail.
+set_up_cuda_headers() {
+    local wheels=$tools/cuda-wheels folder
+    for folder in "${CUDA_HOME:-}" /usr/local/cuda "$wheels/nvidia/cu13"; do
+        if has_cuda_headers "$folder"; then return; fi
+    done
+    if conda_environment cuda-13.1 cuda-version=13.1 cuda-cudart-dev=13.1.80 cuda-cudart-static=13.1.80 \
+        cuda-driver-dev=13.1.80 "cuda-crt-dev_linux-$(uname -m | sed s/x86_64/64/)=13.1.115" \
+        cuda-cupti-dev=13.1.115 cuda-nvml-dev=13.1.115; then
+        return
+    fi
+    python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+    say "Getting NVIDIA's CUDA headers with pip"
+    python3 -m pip install -q --retries 1 --no-deps --only-binary :all: --target "$wheels" \
+        nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85 nvidia-nvml-dev==13.0.87 >&2 ||
+        say "The CUDA headers could not be fetched. The CUDA backend is left out; OpenCL and CUDA dumps still work."
+}
+
+# The demo sees the system's OpenCL drivers, with PoCL 7.1 in place of the system's PoCL.
+choose_demo_drivers() {
+    local pocl=$tools/pocl-7.1/etc/OpenCL/vendors/pocl.icd vendors=$tools/demo-vendors
+    [ -e "$pocl" ] || return 0
+    rm -rf "$vendors"
+    mkdir -p "$vendors"
+    cp /etc/OpenCL/vendors/*.icd "$vendors" 2>/dev/null || true
+    cp "$pocl" "$vendors"
+    export GRAPHTUNE_DEMO_ICD=${GRAPHTUNE_DEMO_ICD:-$vendors}
+}
