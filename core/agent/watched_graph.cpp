@@ -32,14 +32,14 @@ std::shared_ptr<Variant> WatchedGraph::endTrial(const std::string& reason)
 
 void WatchedGraph::revert(const std::string& reason)
 {
-    std::unique_lock lock(m_launchMutex);
+    std::unique_lock lock(m_mutex);
     const auto dropped = endTrial(reason);
     lock.unlock();
 }
 
 void WatchedGraph::lock(const std::string& reason)
 {
-    std::unique_lock lock(m_launchMutex);
+    std::unique_lock lock(m_mutex);
     if (m_locked.exchange(true))
         return;
     const auto dropped = endTrial(reason);
@@ -51,27 +51,27 @@ void WatchedGraph::lock(const std::string& reason)
 void WatchedGraph::disconnect()
 {
     lock("Graphtune has gone away.");
-    const std::lock_guard lock(m_launchMutex);
+    const std::lock_guard lock(m_mutex);
     m_disconnected = true;
 }
 
 void WatchedGraph::retire()
 {
     lock("The program has destroyed this graph.");
-    const std::lock_guard lock(m_launchMutex);
+    const std::lock_guard lock(m_mutex);
     m_retired = true;
 }
 
 void WatchedGraph::refuse(const ApplyCommand& command, const std::string& reason)
 {
-    const std::lock_guard lock(m_launchMutex);
+    const std::lock_guard lock(m_mutex);
     m_records.emplace_back(
         TrialStarted{m_id, command.trial, command.edits, Outcome::notApplied(reason), {}, m_launches});
 }
 
 void WatchedGraph::applyNow(const ApplyCommand& command)
 {
-    std::unique_lock lock(m_launchMutex);
+    std::unique_lock lock(m_mutex);
     const auto running = m_variant;
     lock.unlock();
 
@@ -104,20 +104,21 @@ void WatchedGraph::applyNow(const ApplyCommand& command)
     lock.unlock();
 }
 
-WatchedGraph::Plan WatchedGraph::planLaunch() const
+WatchedGraph::Plan WatchedGraph::planLaunch()
 {
+    const std::lock_guard lock(m_mutex);
     Plan plan;
-    plan.comparing = m_variant != nullptr;
+    plan.trial = m_trial;
     plan.timed =
-        (plan.comparing || m_launches >= m_nextTimedLaunch) && m_unreadTimings < maxUnreadTimings && !m_disconnected;
+        (m_variant || m_launches >= m_nextTimedLaunch) && m_unreadTimings < maxUnreadTimings && !m_disconnected;
     // First launches pay for compiling and uploading, and the first of a block for the other arm's cache.
     plan.counted = m_launches > 0;
-    if (!plan.comparing)
+    if (!m_variant)
         return plan;
     if (m_schedule.blockLength > 1 && m_launches % m_schedule.blockLength == 0)
         plan.counted = false;
     if (m_schedule.armOf(m_launches) == Arm::Variant) {
-        plan.variant = m_variant.get();
+        plan.variant = m_variant;
         plan.counted = plan.counted && m_variantIsWarm;
     }
     return plan;
@@ -125,21 +126,22 @@ WatchedGraph::Plan WatchedGraph::planLaunch() const
 
 void WatchedGraph::finishLaunch(const Plan& plan, Arm ran, std::unique_ptr<Stopwatch> stopwatch)
 {
+    const std::lock_guard lock(m_mutex);
     const auto launch = m_launches++;
-    m_variantIsWarm |= ran == Arm::Variant;
+    m_variantIsWarm |= ran == Arm::Variant && plan.trial == m_trial;
     if (!stopwatch)
         return;
     m_nextTimedLaunch = launch + m_stride;
     const bool asPlanned = (ran == Arm::Variant) == (plan.variant != nullptr);
     guarded([&] {
-        m_newTimings.push_back({{launch, 0, m_trial, ran, plan.counted && asPlanned}, std::move(stopwatch)});
+        m_newTimings.push_back({{launch, 0, plan.trial, ran, plan.counted && asPlanned}, std::move(stopwatch)});
         ++m_unreadTimings;
     });
 }
 
 void WatchedGraph::dropStopwatches()
 {
-    const std::lock_guard lock(m_launchMutex);
+    const std::lock_guard lock(m_mutex);
     m_newTimings.clear();
     m_timings.clear();
     m_unreadTimings = 0;
@@ -147,7 +149,7 @@ void WatchedGraph::dropStopwatches()
 
 bool WatchedGraph::collect(std::vector<Record>& records)
 {
-    std::unique_lock lock(m_launchMutex);
+    std::unique_lock lock(m_mutex);
     std::ranges::move(std::exchange(m_records, {}), std::back_inserter(records));
     auto fresh = std::exchange(m_newTimings, {});
     Launches launches{m_id, m_launches, {}};

@@ -49,10 +49,10 @@ public:
 
 protected:
     struct Plan {
-        Variant* variant = nullptr; ///< Launch this, or the program's exec if it is null.
+        std::shared_ptr<Variant> variant; ///< Launch this, or the program's exec if it is null.
+        TrialId trial = 0;
         bool timed = false;
         bool counted = true;
-        bool comparing = false;
     };
 
     const Graph& graph() const { return *m_graph; }
@@ -61,15 +61,17 @@ protected:
     /// Makes the variant and sets the outcome. Throws Error if there can be none.
     virtual std::shared_ptr<Variant> build(const ApplyCommand& command, const Variant* running, Outcome& outcome) = 0;
 
-    /// Builds a variant and swaps it in. Takes m_launchMutex only briefly.
+    /// Builds a variant and swaps it in.
     void applyNow(const ApplyCommand& command);
     void refuse(const ApplyCommand& command, const std::string& reason);
     void dropStopwatches();
 
     // Around each launch, with m_launchMutex held.
-    Plan planLaunch() const;
+    Plan planLaunch();
     void finishLaunch(const Plan& plan, Arm ran, std::unique_ptr<Stopwatch> stopwatch);
 
+    /// Held for the whole of a launch. A program that runs ahead of its device holds it nearly all the time, so the
+    /// agent's thread would starve if it waited for it.
     std::mutex m_launchMutex;
 
 private:
@@ -85,7 +87,7 @@ private:
     const std::shared_ptr<const Graph> m_graph;
     std::atomic<bool> m_locked = false;
 
-    // Under m_launchMutex.
+    std::mutex m_mutex; ///< For the members below; never held across a call to the driver.
     std::string m_lockReason;
     bool m_retired = false;
     bool m_disconnected = false;

@@ -181,8 +181,8 @@ CUresult CudaGraph::launch(Launcher launcher, CUgraphExec exec, CUstream stream,
         return launcher(exec, stream);
     const std::lock_guard lock(m_launchMutex);
     auto plan = planLaunch();
-    const bool atHome = (plan.timed || plan.comparing) && belongsHere(ourStream);
-    const auto* variant = static_cast<const CudaVariant*>(plan.variant);
+    const bool atHome = (plan.timed || plan.trial != 0) && belongsHere(ourStream);
+    const auto* variant = static_cast<const CudaVariant*>(plan.variant.get());
     auto arm = variant && atHome && orderAfterLastLaunch(ourStream, Arm::Variant) ? Arm::Variant : Arm::Original;
     if (arm == Arm::Original) {
         orderAfterLastLaunch(ourStream, arm);
@@ -210,7 +210,7 @@ CUresult CudaGraph::launch(Launcher launcher, CUgraphExec exec, CUstream stream,
 
     m_lastArm = arm;
     m_lastLaunchIsMarked = false;
-    if (plan.comparing && atHome)
+    if (plan.trial != 0 && atHome)
         markLaunch(ourStream, arm);
     if (arm == Arm::Variant && variant->cacheSetAside) {
         if (!m_lastWindowLaunch)

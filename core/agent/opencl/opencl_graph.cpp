@@ -85,9 +85,9 @@ bool isPending(CommandBuffer buffer)
 } // namespace
 
 OpenClGraph::OpenClGraph(const std::shared_ptr<const Recording>& recording)
-    : WatchedGraph(std::make_shared<const Graph>(recording->describe())), m_recording(recording),
+    : WatchedGraph(std::make_shared<const Graph>(recording->describe())),
       m_refusesOverlap(commandBuffers().hasPendingState() && !recording->allowsSimultaneousUse()),
-      m_queue(recording->firstQueue())
+      m_queue(recording->firstQueue()), m_recording(recording)
 {
     if (const auto blocker = recording->blocker(); !blocker.empty())
         WatchedGraph::lock(blocker);
@@ -95,13 +95,13 @@ OpenClGraph::OpenClGraph(const std::shared_ptr<const Recording>& recording)
 
 std::vector<ApplyCommand> OpenClGraph::takeWaiting()
 {
-    const std::lock_guard lock(m_launchMutex);
+    const std::lock_guard lock(m_waitingMutex);
     return std::exchange(m_waiting, {});
 }
 
 void OpenClGraph::apply(const ApplyCommand& command)
 {
-    std::unique_lock lock(m_launchMutex);
+    std::unique_lock lock(m_waitingMutex);
     if (!isLocked()) {
         m_waiting.push_back(command);
         return;
@@ -128,7 +128,7 @@ void OpenClGraph::lock(const std::string& reason)
 void OpenClGraph::release()
 {
     retire();
-    const std::scoped_lock lock(m_buildMutex, m_launchMutex);
+    const std::lock_guard lock(m_launchMutex);
     m_recording.reset();
     m_lastVariantLaunch.reset();
 }
@@ -178,19 +178,17 @@ bool OpenClGraph::variantIsPending()
 
 cl_int OpenClGraph::launch(const Enqueue& request)
 {
-    std::unique_lock lock(m_launchMutex);
-    if (!m_waiting.empty()) {
-        lock.unlock();
+    const std::lock_guard lock(m_launchMutex);
+    {
         const std::lock_guard building(m_buildMutex);
         for (const auto& command : takeWaiting())
             guarded([&] { applyNow(command); });
-        lock.lock();
     }
     // The program must get the answers that its one buffer would have given.
     if (m_refusesOverlap && lastVariantRuns())
         return CL_INVALID_OPERATION;
     const auto plan = planLaunch();
-    const auto* variant = static_cast<const OpenClVariant*>(plan.variant);
+    const auto* variant = static_cast<const OpenClVariant*>(plan.variant.get());
     if (variant && m_refusesOverlap && isPending(request.buffer))
         variant = nullptr;
 

@@ -41,13 +41,15 @@ private:
     std::vector<ApplyCommand> takeWaiting();
     bool lastVariantRuns() const;
 
-    std::mutex m_buildMutex; ///< Taken before m_launchMutex.
-    std::shared_ptr<const Recording> m_recording;
     const bool m_refusesOverlap;
     cl_command_queue m_queue;
 
-    // Under m_launchMutex.
+    std::mutex m_buildMutex; ///< Keeps a revert from slipping in between taking an Apply and carrying it out.
+    std::mutex m_waitingMutex;
     std::vector<ApplyCommand> m_waiting;
+
+    // Under m_launchMutex.
+    std::shared_ptr<const Recording> m_recording;
     Retained<cl_event> m_lastVariantLaunch;
 };
 
