@@ -51,8 +51,10 @@ if(GRAPHTUNE_GUI)
     add_dependencies(window-tests graphtune-gui)
     add_test(NAME Window COMMAND window-tests)
     # clang-tidy reads the file that moc makes for this test.
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/window-tests_autogen/include)
     add_custom_target(generated_sources
-        COMMAND Qt6::moc ${CMAKE_CURRENT_SOURCE_DIR}/ui/window_test.cpp -i -o ${CMAKE_CURRENT_BINARY_DIR}/window-tests_autogen/include/window_test.moc)
+        COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+        COMMAND Qt6::moc ${CMAKE_CURRENT_SOURCE_DIR}/ui/window_test.cpp -i -o ${generated}/window_test.moc)
     # It compares real launch times, so it has the machine to itself.
     set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
 endif()
