@@ -1,6 +1,7 @@
-add_executable(graphtune cli/commands.cpp cli/main.cpp cli/report.cpp)
+add_executable(graphtune cli/commands.cpp cli/main.cpp cli/report.cpp cli/topology_commands.cpp cli/topology_report.cpp)
 target_link_libraries(graphtune PRIVATE graphtune_core CLI11::CLI11 nlohmann_json::nlohmann_json)
-add_dependencies(graphtune graphtune-agent graphtune-calibrate graphtune-demo)
+graphtune_compile_by_folder(graphtune)
+add_dependencies(graphtune graphtune-agent graphtune-probe graphtune-probe-bus graphtune-demo)
 
 if(GRAPHTUNE_GUI)
     add_executable(graphtune-gui gui/main.cpp)

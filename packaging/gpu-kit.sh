@@ -13,7 +13,8 @@ elif [ -n "$(ls -A "$kit" 2>/dev/null)" ]; then
     exit 2
 fi
 
-programs=(bin/graphtune bin/graphtune-demo libexec/graphtune-calibrate lib/libgraphtune-agent.so
+programs=(bin/graphtune bin/graphtune-demo libexec/graphtune-probe libexec/graphtune-probe-bus
+    lib/libgraphtune-agent.so
     tests/gpu-tests tests/cuda-program tests/cudart-static tests/cudart-shared)
 mkdir -p "$kit/runtime" "$kit/cupti"
 for program in "${programs[@]}"; do

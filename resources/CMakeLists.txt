@@ -13,3 +13,4 @@ if(GRAPHTUNE_WITH_CUDA)
 endif()
 
 configure_file(samples/synthetic-decoder-block.dot ${PROJECT_BINARY_DIR}/share/graphtune/synthetic-decoder-block.dot COPYONLY)
+graphtune_compile_by_folder(graphtune-demo)

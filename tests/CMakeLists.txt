@@ -33,13 +33,13 @@ add_executable(core-tests
     unit/process_test.cpp
     unit/rules_test.cpp)
 target_link_libraries(core-tests PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
-target_precompile_headers(core-tests PRIVATE support/checks.h <filesystem> <future> <random>)
 add_dependencies(core-tests graphtune opencl-program)
 gtest_discover_tests(core-tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
 if(GRAPHTUNE_WITH_CUDA)
     include(cuda.cmake)
 endif()
+graphtune_compile_by_folder(core-tests)
 
 if(GRAPHTUNE_GUI)
     add_executable(benchmarks EXCLUDE_FROM_ALL bench/benchmarks.cpp)
@@ -50,11 +50,6 @@ if(GRAPHTUNE_GUI)
     target_link_libraries(window-tests PRIVATE test_support graphtune_ui Qt6::Test)
     add_dependencies(window-tests graphtune-gui)
     add_test(NAME Window COMMAND window-tests)
-    # clang-tidy reads the file that moc makes for this test.
-    set(generated ${CMAKE_CURRENT_BINARY_DIR}/window-tests_autogen/include)
-    add_custom_target(generated_sources
-        COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
-        COMMAND Qt6::moc ${CMAKE_CURRENT_SOURCE_DIR}/ui/window_test.cpp -i -o ${generated}/window_test.moc)
     # It compares real launch times, so it has the machine to itself.
     set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
 endif()

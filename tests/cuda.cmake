@@ -35,3 +35,4 @@ add_cudart_program(cudart-shared libcudart.so.13)
 
 target_sources(core-tests PRIVATE e2e/cuda_standin_test.cpp)
 add_dependencies(core-tests cuda-program cudart-static cudart-shared standin_cupti)
+graphtune_compile_by_folder(standin_cuda gpu-tests)

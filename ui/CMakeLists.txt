@@ -23,6 +23,6 @@ add_library(graphtune_ui STATIC
     window/workspace.cpp)
 set_target_properties(graphtune_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(graphtune_ui PUBLIC graphtune_core Qt6::Widgets Qt6::Charts Qt6::Svg)
-target_precompile_headers(graphtune_ui PRIVATE <QtWidgets> <fmt/format.h> <filesystem> <future> <ranges>)
+graphtune_compile_by_folder(graphtune_ui)
 qt_add_resources(graphtune_ui icons PREFIX /icons BASE ${PROJECT_SOURCE_DIR}/resources/icons
                  FILES ${PROJECT_SOURCE_DIR}/resources/icons/graphtune.svg)

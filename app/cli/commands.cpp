@@ -13,12 +13,6 @@ namespace {
 
 std::atomic<int> signalToPassOn = 0;
 
-void print(const std::string& document)
-{
-    if (std::fwrite(document.data(), 1, document.size(), stdout) != document.size() || std::fflush(stdout) != 0)
-        throw Error("Cannot write to standard output: {}.", systemMessage());
-}
-
 /// We outlive a signal so as to finish the capture. One from the terminal has reached the program by itself.
 void passSignalsOn()
 {
@@ -84,13 +78,6 @@ Run runProgram(SessionOptions options, const Arguments& arguments,
     return run;
 }
 
-SessionOptions userProgram(const Arguments& arguments)
-{
-    if (arguments.program.empty())
-        throw Error("Name the program after --, as in: -- python3 train.py");
-    return {.process = {.command = arguments.program}};
-}
-
 int runExperiment(SessionOptions options, const Arguments& arguments, ExperimentPlan plan, bool stopAfter)
 {
     plan.launches = arguments.launches;
@@ -104,7 +91,7 @@ int runExperiment(SessionOptions options, const Arguments& arguments, Experiment
                 session.stop();
             throw;
         }
-        print(trialReport(experiment.graph(capture), experiment.trial(capture), arguments.style()));
+        printDocument(trialReport(experiment.graph(capture), experiment.trial(capture), arguments.style()));
         if (stopAfter)
             session.stop();
         return true;
@@ -129,17 +116,29 @@ int predictOnFile(const Arguments& arguments, const std::vector<EditSpec>& specs
         saveCapture(capture.records(), arguments.output, progress);
     for (const auto& risk : risksOf(graph, edits))
         printMessage("Risky on a running program. " + risk);
-    print(trialReport(graph, graphs[id].trials.back(), arguments.style()));
+    printDocument(trialReport(graph, graphs[id].trials.back(), arguments.style()));
     return 0;
 }
 
 } // namespace
 
+SessionOptions userProgram(const Arguments& arguments)
+{
+    if (arguments.program.empty())
+        throw Error("Name the program after --, as in: -- python3 train.py");
+    return {.process = {.command = arguments.program}};
+}
+
 int runCapture(const Arguments& arguments)
 {
-    const auto run = runProgram(userProgram(arguments), arguments);
-    if (arguments.json) {
-        print(captureReport(run.capture, false, Style::Json));
+    return runAndSummarize(userProgram(arguments), arguments);
+}
+
+int runAndSummarize(SessionOptions options, const Arguments& arguments)
+{
+    const auto run = runProgram(std::move(options), arguments);
+    if (arguments.json || arguments.output.empty()) {
+        printDocument(captureReport(run.capture, false, arguments.style()));
     } else if (!run.failed) {
         std::uint64_t launches = 0;
         for (const auto& graph : run.capture.graphs())
@@ -154,7 +153,7 @@ int runInfo(const Arguments& arguments)
 {
     Progress progress;
     const auto capture = openFile(arguments.file, progress);
-    print(captureReport(capture, arguments.nodes, arguments.style()));
+    printDocument(captureReport(capture, arguments.nodes, arguments.style()));
     if (const auto problem = capture.endingProblem(); !problem.empty())
         printMessage(problem);
     return 0;
@@ -184,7 +183,7 @@ int runDemo(const Arguments& arguments)
 
 int runAttributes(const Arguments& arguments)
 {
-    print(attributeReport(arguments.style()));
+    printDocument(attributeReport(arguments.style()));
     return 0;
 }
 

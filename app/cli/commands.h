@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/report.h"
+#include "core/live/session.h"
 
 #include <filesystem>
 
@@ -18,6 +19,18 @@ struct Arguments {
     bool risky = false;
     bool nodePriority = false;
 
+    std::vector<std::string> files;
+    std::vector<std::string> compareWith;
+    std::size_t best = 0;
+    int timeLimit = 30;
+    bool measure = false;
+    bool svg = false;
+
+    std::map<SplitMode, std::string> splits;
+    int device = -1;
+    std::size_t part = 0;
+    bool scale = false;
+
     Style style() const { return json ? Style::Json : Style::Text; }
 };
 
@@ -29,5 +42,12 @@ int runInfo(const Arguments& arguments);
 int runApply(const Arguments& arguments);
 int runDemo(const Arguments& arguments);
 int runAttributes(const Arguments& arguments);
+int runTopo(const Arguments& arguments);
+int runPartition(const Arguments& arguments);
+
+/// Throws Error if no program follows "--".
+SessionOptions userProgram(const Arguments& arguments);
+/// Runs a program to its end, and says what was captured.
+int runAndSummarize(SessionOptions options, const Arguments& arguments);
 
 } // namespace graphtune

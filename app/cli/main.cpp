@@ -46,6 +46,8 @@ public:
         addLaunches(demo);
         addOutput(demo);
 
+        addTopo();
+        addPartition();
         add("attributes", "List the attributes that can be edited", runAttributes, "graphtune attributes --json");
     }
 
@@ -79,15 +81,54 @@ private:
         return command;
     }
 
+    void addTopo()
+    {
+        auto* topo =
+            add("topo", "Show this machine's interconnect, or a saved one", runTopo,
+                "graphtune topo --measure -o machine.graphtune\n  nvidia-smi topo -m | graphtune topo --best 4 -");
+        topo->add_option("FILE", m_arguments.files, "Captures or tools' output about one machine; - is standard input");
+        topo->add_flag("--measure", m_arguments.measure,
+                       "Time copies between the GPUs and with the host, and check the bytes");
+        topo->add_option("--best", m_arguments.best, "Print the line that gives a job the best N GPUs")
+            ->check(CLI::Range(1, INT32_MAX));
+        topo->add_option("--compare", m_arguments.compareWith, "Say how this other topology differs")
+            ->allow_extra_args(false);
+        topo->add_flag("--svg", m_arguments.svg, "Print the diagram")->excludes("--json");
+        topo->add_option("--time-limit", m_arguments.timeLimit, "Seconds after which a silent probe counts as hung")
+            ->capture_default_str()
+            ->check(CLI::Range(1, 3600));
+        addOutput(topo)->description("Also save the diagram, if the name ends in .svg, or else a capture");
+    }
+
+    void addPartition()
+    {
+        auto* partition =
+            add("partition", "Show how devices can be split, or run an OpenCL program on a part of one", runPartition,
+                "graphtune partition --counts 6,2\n  graphtune partition --equally 2 --on 1 -- ./solver\n  graphtune "
+                "partition --scale -- ./solver");
+        auto* how = partition->add_option_group("Split")->require_option(0, 1);
+        how->add_option("--equally", m_arguments.splits[SplitMode::Equally], "Into parts of N compute units each");
+        how->add_option("--counts", m_arguments.splits[SplitMode::ByCounts], "Into parts of N,N… compute units");
+        how->add_option("--affinity", m_arguments.splits[SplitMode::ByAffinity], "By numa, l4, l3, l2, l1 or next");
+        how->add_flag("--scale", m_arguments.scale, "Run the program on 1, 2, 4… compute units, stopping it each time");
+        partition->add_option("--device", m_arguments.device, "Which device, from 0; by default the first that can")
+            ->check(CLI::Range(0, INT32_MAX));
+        partition->add_option("--on", m_arguments.part, "The sub-device for the program, from 0")
+            ->check(CLI::Range(0, INT32_MAX));
+        addLaunches(partition)->description("With --scale, the timed launches of each run");
+        addOutput(partition);
+    }
+
     CLI::Option* addOutput(CLI::App* command)
     {
         return command->add_option("-o,--output", m_arguments.output, "The capture file to write")
             ->check([](const std::string& path) { return path.empty() ? "the name is empty" : ""; });
     }
 
-    void addLaunches(CLI::App* command)
+    CLI::Option* addLaunches(CLI::App* command)
     {
-        command->add_option("--launches", m_arguments.launches, "Revert after at least this many compared launches")
+        return command
+            ->add_option("--launches", m_arguments.launches, "Revert after at least this many compared launches")
             ->capture_default_str()
             ->check(CLI::Range(1, INT32_MAX));
     }

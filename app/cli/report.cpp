@@ -1,25 +1,11 @@
 #include "app/cli/report.h"
 
+#include "app/cli/json.h"
 #include "core/base/text.h"
 #include "core/graph/labels.h"
 
-#include <nlohmann/json.hpp>
-
 namespace graphtune {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string dump(const Json& json)
-{
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-template <typename T>
-Json orNull(const std::optional<T>& value)
-{
-    return value ? Json(*value) : Json();
-}
 
 std::optional<double> medianOf(const Trial& trial, Arm arm)
 {
@@ -168,6 +154,12 @@ std::string printable(std::string text)
     return text;
 }
 
+void printDocument(const std::string& document)
+{
+    if (std::fwrite(document.data(), 1, document.size(), stdout) != document.size() || std::fflush(stdout) != 0)
+        throw Error("Cannot write to standard output: {}.", systemMessage());
+}
+
 void printMessage(std::string_view message)
 {
     fmt::print(stderr, "graphtune: {}\n", printable(std::string(message)));
@@ -179,6 +171,9 @@ std::string captureReport(const Capture& capture, bool withNodes, Style style)
         std::string text;
         for (const auto& graph : capture.graphs())
             text += (text.empty() ? "" : "\n") + graphText(graph, withNodes);
+        if (const auto& topology = capture.topology())
+            text += fmt::format("{}The machine has {}; `graphtune topo` shows it.\n", text.empty() ? "" : "\n",
+                                counted(topology->gpus.size(), "GPU"));
         return printable(text);
     }
     const auto& ending = capture.ending();

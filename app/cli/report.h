@@ -15,6 +15,9 @@ std::string attributeReport(Style style);
 /// Text from files and programs, without the control characters that would drive a terminal.
 std::string printable(std::string text);
 
+/// On standard output. Throws Error.
+void printDocument(const std::string& document);
+
 /// On standard error.
 void printMessage(std::string_view message);
 

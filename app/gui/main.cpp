@@ -14,7 +14,7 @@ constexpr int errorExit = 2;
 
 int fail(const QString& message)
 {
-    fmt::print(stderr, "graphtune-gui: {}\n", message.toStdString());
+    std::fprintf(stderr, "graphtune-gui: %s\n", qUtf8Printable(message));
     return errorExit;
 }
 

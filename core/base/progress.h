@@ -20,6 +20,9 @@ public:
             throw Cancelled();
     }
 
+    /// For work that has to clean up before it stops.
+    void set(double done) { m_done = done; }
+
     double done() const { return m_done; }
     void cancel() { m_cancelled = true; }
     bool cancelled() const { return m_cancelled; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 namespace graphtune {
@@ -36,14 +37,21 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     return pieces;
 }
 
-std::optional<std::int64_t> toInteger(std::string_view text)
+std::optional<std::int64_t> toInteger(std::string_view text, int base)
 {
     text = trimmed(text);
     std::int64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
     if (error != std::errc() || end != text.end())
         return std::nullopt;
     return number;
+}
+
+std::optional<double> leadingNumber(std::string_view text)
+{
+    double number = 0;
+    const bool parsed = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
+    return parsed && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural)

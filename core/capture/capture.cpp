@@ -45,12 +45,18 @@ std::vector<const Trial*> CapturedGraph::ranking() const
     return timed;
 }
 
-std::optional<double> CapturedGraph::medianTime() const
+std::vector<double> CapturedGraph::originalTimes() const
 {
     std::vector<double> times;
     for (const auto& sample : samples)
         if (sample.counted && sample.arm == Arm::Original)
             times.push_back(static_cast<double>(sample.nanoseconds));
+    return times;
+}
+
+std::optional<double> CapturedGraph::medianTime() const
+{
+    auto times = originalTimes();
     return times.empty() ? std::nullopt : std::optional(quantile(std::move(times), 0.5));
 }
 
@@ -94,6 +100,7 @@ void Capture::add(const Record& record)
                        m_graphs.emplace_back().graph = added.content;
                    },
                    [&](const GraphLocked& locked) { graphAt(locked.graph).lockReason = locked.reason; },
+                   [&](const MachineProbed& probed) { m_topology = probed.topology; },
                    [&](const Launches& launches) { addLaunches(launches); },
                    [&](const TrialStarted& start) { addTrial(start); },
                    [&](const TrialEnded& end) {
@@ -110,6 +117,8 @@ std::vector<Record> Capture::records() const
     std::vector<Record> records;
     if (m_program)
         records.emplace_back(*m_program);
+    if (m_topology)
+        records.emplace_back(MachineProbed{m_topology});
     for (GraphId id = 0; id < m_graphs.size(); ++id) {
         const auto& graph = m_graphs[id];
         records.emplace_back(GraphAdded{id, graph.graph});

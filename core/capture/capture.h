@@ -28,6 +28,7 @@ struct CapturedGraph {
     std::vector<const Trial*> ranking() const;
 
     /// Of the program's own exec, in nanoseconds.
+    std::vector<double> originalTimes() const;
     std::optional<double> medianTime() const;
 };
 
@@ -44,6 +45,8 @@ public:
     const std::vector<CapturedGraph>& graphs() const { return m_graphs; }
     const std::optional<ProgramStarted>& program() const { return m_program; }
     const std::optional<ProgramEnded>& ending() const { return m_ending; }
+    /// Null if it is not known.
+    const std::shared_ptr<const Topology>& topology() const { return m_topology; }
     TrialId nextTrialId() const { return m_lastTrial + 1; }
 
     /// What the user should be told of how the program ended; empty if it went as expected or has not ended.
@@ -56,6 +59,7 @@ private:
 
     std::optional<ProgramStarted> m_program;
     std::optional<ProgramEnded> m_ending;
+    std::shared_ptr<const Topology> m_topology;
     std::vector<CapturedGraph> m_graphs;
     TrialId m_lastTrial = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "core/graph/edits.h"
 #include "core/graph/outcome.h"
+#include "core/topology/topology.h"
 #include "core/tuning/arms.h"
 
 #include <memory>
@@ -66,7 +67,12 @@ struct TrialEnded {
     std::string reason;
 };
 
+struct MachineProbed {
+    std::shared_ptr<const Topology> topology;
+};
+
 /// What agents send and capture files hold.
-using Record = std::variant<ProgramStarted, ProgramEnded, GraphAdded, GraphLocked, Launches, TrialStarted, TrialEnded>;
+using Record = std::variant<ProgramStarted, ProgramEnded, GraphAdded, GraphLocked, Launches, TrialStarted, TrialEnded,
+                            MachineProbed>;
 
 } // namespace graphtune

@@ -54,6 +54,13 @@ int CudaApi::deviceAttribute(CUdevice device, CUdevice_attribute attribute) cons
     return cuDeviceGetAttribute(&value, attribute, device) == CUDA_SUCCESS ? value : 0;
 }
 
+std::string CudaApi::deviceAddress(CUdevice device) const
+{
+    std::array<char, 32> address{};
+    cuDeviceGetPCIBusId(address.data(), address.size() - 1, device);
+    return address.data();
+}
+
 std::string CudaApi::deviceName(CUdevice device) const
 {
     std::array<char, 256> name{};

@@ -23,7 +23,9 @@ namespace graphtune {
     F(cuGraphChildGraphNodeGetGraph) F(cuGraphKernelNodeGetParams) F(cuGraphKernelNodeGetAttribute) \
     F(cuGraphKernelNodeSetAttribute) F(cuGraphMemcpyNodeGetParams) F(cuGraphMemsetNodeGetParams) \
     F(cuGraphMemAllocNodeGetParams) F(cuGraphBatchMemOpNodeGetParams) F(cuGraphInstantiateWithFlags) \
-    F(cuGraphExecUpdate) F(cuGraphExecDestroy) F(cuGraphLaunch)
+    F(cuGraphExecUpdate) F(cuGraphExecDestroy) F(cuGraphLaunch) \
+    F(cuPointerGetAttribute) F(cuDeviceGetP2PAttribute) F(cuMemHostAlloc) F(cuMemcpyAsync) F(cuMemcpyPeerAsync) \
+    F(cuCtxEnablePeerAccess) F(cuCtxDisablePeerAccess) F(cuDeviceGetDevResource) F(cuDevSmResourceSplitByCount)
 // clang-format on
 
 /// The CUDA driver, loaded at run time. A function that the driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
@@ -42,6 +44,7 @@ struct CudaApi {
     /// Zero if the driver does not know the attribute.
     int deviceAttribute(CUdevice device, CUdevice_attribute attribute) const;
     std::string deviceName(CUdevice device) const;
+    std::string deviceAddress(CUdevice device) const;
 
 #define GRAPHTUNE_DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
     GRAPHTUNE_CUDA_FUNCTIONS(GRAPHTUNE_DECLARE)

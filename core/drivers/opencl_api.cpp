@@ -1,25 +1,21 @@
 #include "core/drivers/opencl_api.h"
 
-#include <dlfcn.h>
+#include "core/drivers/library.h"
 
 namespace graphtune {
 
 OpenClApi openOpenCl()
 {
-    void* library = ::dlopen("libOpenCL.so.1", RTLD_NOW);
+    const Library library({"libOpenCL.so.1"});
     if (!library)
         throw Error("No OpenCL loader is installed.");
     OpenClApi cl{};
-    const auto bind = [&]<typename Function>(Function& function, const char* name) {
-        function = reinterpret_cast<Function>(::dlsym(library, name));
-        if (!function)
-            throw Error("The OpenCL loader has no {}.", name);
-    };
-#define BIND(name) bind(cl.name, #name)
+#define BIND(name) cl.name = library.get<std::remove_pointer_t<decltype(cl.name)>>(#name)
     BIND(clGetPlatformIDs), BIND(clGetPlatformInfo), BIND(clGetDeviceIDs), BIND(clGetDeviceInfo);
     BIND(clGetExtensionFunctionAddressForPlatform), BIND(clCreateContext), BIND(clCreateCommandQueueWithProperties);
     BIND(clCreateProgramWithSource), BIND(clBuildProgram), BIND(clGetProgramBuildInfo), BIND(clCreateKernel);
-    BIND(clSetKernelArg), BIND(clCreateBuffer), BIND(clEnqueueReadBuffer), BIND(clEnqueueFillBuffer), BIND(clFinish);
+    BIND(clSetKernelArg), BIND(clCreateBuffer), BIND(clEnqueueReadBuffer), BIND(clEnqueueWriteBuffer);
+    BIND(clEnqueueFillBuffer), BIND(clFlush), BIND(clFinish), BIND(clCreateSubDevices);
 #undef BIND
     return cl;
 }

@@ -193,14 +193,20 @@ private:
 
 } // namespace
 
+bool holdsDump(std::string_view text)
+{
+    return findDigraph(text, 0) != std::string_view::npos;
+}
+
 std::vector<Graph> readDump(std::string_view text, Progress& progress)
 {
     if (text.contains('\0'))
-        throw Error("It is binary or UTF-16. Graphtune opens its own captures, and CUDA graph dumps saved as UTF-8.");
+        throw Error("It is binary or UTF-16. Graphtune opens its own captures, and text that is saved as UTF-8.");
     std::vector<Graph> graphs;
     auto position = findDigraph(text, 0);
     if (position == std::string_view::npos)
-        throw Error("It is neither a Graphtune capture nor a CUDA graph dump, which starts with `digraph dot {{`.");
+        throw Error("It is neither a capture, a CUDA graph dump, which starts with `digraph dot {{`, nor the output of "
+                    "a topology tool such as nvidia-smi topo -m.");
     for (; position != std::string_view::npos; position = findDigraph(text, position)) {
         const GraphvizLock lock;
         const auto source = parse(takeDigraph(text, position), lock, progress);

@@ -5,7 +5,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace graphtune {
@@ -214,9 +213,7 @@ void readKernelFields(Node& node)
         node.attributes[Attribute::AccessWindow] = {};
         std::erase_if(node.fields, [](const Field& field) { return field.name.starts_with("accessPolicyWindow."); });
     } else if (bytes) {
-        const auto ratio = fieldText(node, "accessPolicyWindow.hitRatio");
-        double hit = 0;
-        std::from_chars(ratio.begin(), ratio.end(), hit);
+        const double hit = leadingNumber(fieldText(node, "accessPolicyWindow.hitRatio")).value_or(0);
         node.attributes[Attribute::AccessWindow] =
             AccessWindow{.bytes = *bytes, .hitPercent = std::lround(hit * 100)}.value();
     }

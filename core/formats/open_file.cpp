@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/formats/capture_file.h"
 #include "core/formats/dump.h"
+#include "core/topology/assemble.h"
+#include "core/topology/sources/readers.h"
 
 namespace graphtune {
 
@@ -23,6 +25,11 @@ Capture openFile(const std::filesystem::path& path, Progress& progress)
         if (trimmed(text).empty())
             throw Error("It is empty.");
         Capture capture;
+        if (auto topology = holdsDump(text) ? std::nullopt : readTopology(text)) {
+            complete(*topology);
+            capture.add(MachineProbed{std::make_shared<Topology>(std::move(*topology))});
+            return capture;
+        }
         GraphId id = 0;
         for (auto& graph : readDump(text, progress))
             capture.add(GraphAdded{id++, std::make_shared<Graph>(std::move(graph))});
@@ -30,6 +37,37 @@ Capture openFile(const std::filesystem::path& path, Progress& progress)
     } catch (const Error& error) {
         throw Error("Cannot open {}. {}", path.string(), error.what());
     }
+}
+
+Capture addTopologyFile(Topology& topology, const std::filesystem::path& path, Progress& progress)
+{
+    auto capture = openFile(path, progress);
+    const auto& added = capture.topology();
+    if (!added)
+        throw Error("{} holds graphs, but no topology.", path.string());
+    try {
+        merge(topology, *added);
+        complete(topology);
+        return capture;
+    } catch (const Error& error) {
+        throw Error("Cannot merge {} with what was read before. {}", path.string(), error.what());
+    }
+}
+
+void addTopologyText(Topology& topology, std::string_view text)
+{
+    const auto added = readTopology(text);
+    if (!added)
+        throw Error("The text holds no topology. Paste the output of nvidia-smi topo -m, rocm-smi --showtopo or a "
+                    "similar tool.");
+    merge(topology, *added);
+    complete(topology);
+}
+
+void saveTopology(const Topology& topology, const std::filesystem::path& path)
+{
+    Progress progress;
+    saveCapture(std::array<Record, 1>{MachineProbed{std::make_shared<Topology>(topology)}}, path, progress);
 }
 
 } // namespace graphtune

@@ -7,7 +7,16 @@
 
 namespace graphtune {
 
-/// Opens a capture or a dump, by its content rather than its name. Throws Error.
+/// Opens a capture, a dump or a topology, by its content rather than its name. Throws Error.
 Capture openFile(const std::filesystem::path& path, Progress& progress);
+
+/// Adds a file's topology to what is known of the same machine, and returns all that the file holds. Throws Error.
+Capture addTopologyFile(Topology& topology, const std::filesystem::path& path, Progress& progress);
+
+/// The same for a tool's output as text.
+void addTopologyText(Topology& topology, std::string_view text);
+
+/// As a capture that holds nothing else.
+void saveTopology(const Topology& topology, const std::filesystem::path& path);
 
 } // namespace graphtune

@@ -55,6 +55,15 @@ struct Field {
     bool operator==(const Field&) const = default;
 };
 
+/// A copy from one GPU to another, by their PCI addresses.
+struct PeerCopy {
+    std::string from;
+    std::string to;
+    std::uint64_t bytes = 0;
+
+    bool operator==(const PeerCopy&) const = default;
+};
+
 struct Node {
     NodeKind kind = NodeKind::Unknown;
     std::string name;   ///< A kernel's symbol, or the source's word for a kind that we do not know.
@@ -63,6 +72,7 @@ struct Node {
     std::optional<NodeId> parent;
     std::uint32_t body = 0; ///< Which of the parent's bodies.
     KernelFacts kernel;
+    std::optional<PeerCopy> peerCopy;
     std::map<Attribute, Value> attributes; ///< A missing entry is unknown; an empty value is not set.
     std::vector<Field> fields;
 
@@ -93,6 +103,7 @@ struct Device {
     bool cooperative = false;
     bool updatesInPlace = false;
     Value maxWorkItems;
+    std::optional<std::int64_t> computeUnits = {};
 
     bool operator==(const Device&) const = default;
 };

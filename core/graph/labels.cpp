@@ -49,6 +49,11 @@ std::string outerName(std::string_view symbol)
     return std::string(name);
 }
 
+std::string deviceText(const Device& device)
+{
+    return device.name + (device.computeUnits ? ", " + counted(*device.computeUnits, "compute unit") : "");
+}
+
 std::string flagNames(const Graph& graph)
 {
     if (!graph.flags)
@@ -130,6 +135,7 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
     add("Kind", std::string(kindName(node.kind)));
     add("Name", demangled(node.name));
     add("Detail", node.detail);
+    add("Between GPUs", node.peerCopy ? node.peerCopy->from + " → " + node.peerCopy->to : "");
     add(cuda ? "Grid" : "Global size", extents(kernel.grid));
     add("Block", extents(kernel.block));
     add("Registers", kernel.registers ? std::to_string(*kernel.registers) : "");
@@ -153,7 +159,7 @@ std::vector<Field> graphFacts(const Graph& graph)
         {"Size", fmt::format("{}, {}, {}", counted(graph.nodes.size(), "node"), counted(graph.edges.size(), "edge"),
                              counted(kernelCount(graph), "kernel"))},
         {"Flags", flagNames(graph)},
-        {"Device", graph.device ? graph.device->name : "unknown"},
+        {"Device", graph.device ? deviceText(*graph.device) : "unknown"},
         {"Driver", graph.device ? graph.device->driver : "unknown"},
     };
 }

@@ -3,6 +3,7 @@
 #include "core/analysis/edit_rules.h"
 #include "core/base/text.h"
 #include "core/live/calibrator.h"
+#include "core/live/machine.h"
 
 #include <fmt/ranges.h>
 #include <sys/eventfd.h>
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto stopPatience = 5s;
+constexpr auto probePatience = 5s;
 constexpr auto saveInterval = 500ms;
 constexpr int pollMilliseconds = 20;
 
@@ -47,7 +49,8 @@ std::uint64_t randomSeed()
 } // namespace
 
 Session::Session(SessionOptions options)
-    : m_programEnvironment(options.process.environment), m_wakeUp(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))
+    : m_programEnvironment(options.process.environment), m_expectedComputeUnits(options.expectedComputeUnits),
+      m_wakeUp(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))
 {
     auto& process = options.process;
     const auto socket = (m_directory.path() / "agent").string();
@@ -75,6 +78,10 @@ Session::Session(SessionOptions options)
         m_news.problems.emplace_back(error.what());
     }
     publish(ProgramStarted{std::filesystem::path(process.command.front()).filename()});
+    if (m_writer)
+        m_topology = std::async(std::launch::async, probeMachine,
+                                MachineProbe{.withOpenCl = false, .environment = m_programEnvironment},
+                                std::ref(m_probeProgress));
     m_thread = std::jthread([this](const std::stop_token& stop) { serve(stop); });
 }
 
@@ -158,6 +165,7 @@ void Session::serve(const std::stop_token& stop)
             receiveFrom(agent);
         m_agents.remove_if([](const Agent& agent) { return !agent.channel.isOpen(); });
         releaseCalibratedApplies();
+        takeTopology(0s);
         if (auto text = m_output ? m_output->readNew() : std::string(); !text.empty()) {
             const std::lock_guard lock(m_mutex);
             m_news.output += text;
@@ -168,6 +176,10 @@ void Session::serve(const std::stop_token& stop)
             nextSave = Clock::now() + saveInterval;
         }
     }
+    // A program can end before the probe does. What has answered by the time it is cancelled is kept.
+    takeTopology(ending ? probePatience : 0s);
+    m_probeProgress.cancel();
+    takeTopology(probePatience);
     // Whoever learns of the end may open the file at once.
     if (ending)
         m_unsaved.emplace_back(*ending);
@@ -177,6 +189,22 @@ void Session::serve(const std::stop_token& stop)
     m_listener = Descriptor();
     if (ending)
         publish(*ending);
+}
+
+void Session::takeTopology(std::chrono::seconds patience)
+{
+    try {
+        if (m_topology.valid() && m_topology.wait_for(patience) == std::future_status::ready)
+            publish(MachineProbed{std::make_shared<Topology>(m_topology.get())});
+    } catch (const Error& error) {
+        complain(fmt::format("The machine's topology could not be kept. {}", error.what()));
+    }
+}
+
+void Session::complain(std::string message)
+{
+    const std::lock_guard lock(m_mutex);
+    m_news.problems.push_back(std::move(message));
 }
 
 void Session::waitForActivity()
@@ -199,6 +227,10 @@ void Session::receiveFrom(Agent& agent)
                 agent.sessionIds[added->graph] = m_graphCount++;
                 // Just decoded, so nothing else holds it yet.
                 std::const_pointer_cast<Graph>(added->content)->name = fmt::format("Graph {}", m_graphCount);
+                if (m_expectedComputeUnits &&
+                    added->content->device.value_or(Device()).computeUnits != m_expectedComputeUnits)
+                    complain(fmt::format("{} does not run on the chosen sub-device: the program uses another device.",
+                                         added->content->name));
             }
             std::visit(
                 [&](auto& content) {
@@ -209,8 +241,7 @@ void Session::receiveFrom(Agent& agent)
             publish(std::move(record));
         } catch (const std::out_of_range&) { // NOLINT(bugprone-empty-catch): its graph was reported below.
         } catch (const Error& error) {
-            const std::lock_guard lock(m_mutex);
-            m_news.problems.push_back(fmt::format("A graph could not be captured. {}", error.what()));
+            complain(fmt::format("A graph could not be captured. {}", error.what()));
         }
     }
 }
@@ -279,8 +310,7 @@ void Session::save()
             m_writer->append(m_unsaved);
     } catch (const Error& error) {
         m_writer.reset();
-        const std::lock_guard lock(m_mutex);
-        m_news.problems.push_back(fmt::format("The capture is no longer being saved. {}", error.what()));
+        complain(fmt::format("The capture is no longer being saved. {}", error.what()));
     }
     m_unsaved.clear();
 }

@@ -18,6 +18,8 @@ struct SessionOptions {
     std::filesystem::path captureFile = {}; ///< Nothing is saved if this is empty.
     bool editable = true;
     bool collectOutput = false;
+    /// Of the sub-device that the program is confined to. A graph on another device is reported as a problem.
+    std::optional<std::int64_t> expectedComputeUnits = {};
 };
 
 struct SessionNews {
@@ -67,6 +69,8 @@ private:
     void waitForActivity();
     void receiveFrom(Agent& agent);
     void releaseCalibratedApplies();
+    void takeTopology(std::chrono::seconds patience);
+    void complain(std::string message);
     void send(Command command);
     void refuse(const ApplyCommand& command, std::string reason);
     void publish(Record record);
@@ -74,6 +78,9 @@ private:
     void wake() const;
 
     Environment m_programEnvironment;
+    std::optional<std::int64_t> m_expectedComputeUnits;
+    Progress m_probeProgress;
+    std::future<Topology> m_topology;
     PrivateDirectory m_directory;
     Descriptor m_listener;
     Descriptor m_wakeUp;

@@ -25,3 +25,18 @@ function(graphtune_embed target name file)
         "namespace graphtune {\nextern const char* const @name@ = R\"embedded(@text@)embedded\";\n}\n")
     target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# Compiles each folder of the targets as one file. Parsing the standard library again for every small file takes most
+# of the time otherwise, in the compiler and even more in clang-tidy. So names must not repeat within a folder.
+function(graphtune_compile_by_folder)
+    foreach(target IN LISTS ARGN)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+        get_target_property(sources ${target} SOURCES)
+        list(FILTER sources INCLUDE REGEX "^[a-z].*cpp$")
+        foreach(source IN LISTS sources)
+            get_filename_component(folder ${source} DIRECTORY)
+            string(MAKE_C_IDENTIFIER "in_${folder}" group)
+            set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        endforeach()
+    endforeach()
+endfunction()

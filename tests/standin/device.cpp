@@ -77,7 +77,7 @@ void standin::log(const std::string& line)
 {
     const char* path = std::getenv("STANDIN_LOG");
     // The calibration shares the program's environment, and is not what the tests look at.
-    if (!path || std::string_view(program_invocation_short_name) == "graphtune-calibrate")
+    if (!path || std::string_view(program_invocation_short_name) == "graphtune-probe")
         return;
     static const int file = ::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     std::ignore = ::write(file, (line + "\n").data(), line.size() + 1);

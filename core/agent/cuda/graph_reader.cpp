@@ -62,15 +62,13 @@ Device readDevice(CUdevice device)
 {
     const auto attribute = [&](CUdevice_attribute which) { return cuda().deviceAttribute(device, which); };
     static const auto& driver = *new std::string(driverVersion());
-    std::array<char, 32> address{};
-    cuda().cuDeviceGetPCIBusId(address.data(), address.size() - 1, device);
     int least = 0;
     int greatest = 0;
     cuda().cuCtxGetStreamPriorityRange(&least, &greatest);
     constexpr int firstWithCarveout = 7;
     return {.name = cuda().deviceName(device),
             .driver = driver,
-            .address = address.data(),
+            .address = cuda().deviceAddress(device),
             .leastPriority = least,
             .greatestPriority = greatest,
             .maxWindowBytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE) > 0
@@ -82,6 +80,27 @@ Device readDevice(CUdevice device)
             .cooperative = attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0,
             .updatesInPlace = true,
             .maxWorkItems = {}};
+}
+
+std::optional<PeerCopy> readPeerCopy(CUgraphNode handle)
+{
+    CUDA_MEMCPY3D copy{};
+    const auto deviceOf = [](CUmemorytype type, CUdeviceptr pointer) {
+        int ordinal = 0;
+        auto actual = CU_MEMORYTYPE_HOST;
+        const bool known =
+            (type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED) &&
+            cuda().cuPointerGetAttribute(&actual, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) == CUDA_SUCCESS &&
+            cuda().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer) == CUDA_SUCCESS;
+        return known && actual == CU_MEMORYTYPE_DEVICE ? ordinal : -1;
+    };
+    if (cuda().cuGraphMemcpyNodeGetParams(handle, &copy) != CUDA_SUCCESS)
+        return std::nullopt;
+    const int from = deviceOf(copy.srcMemoryType, copy.srcDevice);
+    const int to = deviceOf(copy.dstMemoryType, copy.dstDevice);
+    if (from < 0 || to < 0 || from == to)
+        return std::nullopt;
+    return PeerCopy{cuda().deviceAddress(from), cuda().deviceAddress(to), copy.WidthInBytes * copy.Height * copy.Depth};
 }
 
 void readOtherAttributes(CUgraphNode handle, Node& node)
@@ -179,6 +198,8 @@ private:
         if (node.kind == NodeKind::Unknown)
             node.name = fmt::format("Node type {}", static_cast<int>(type));
         node.detail = detailOf(handle, node.kind);
+        if (node.kind == NodeKind::Memcpy)
+            node.peerCopy = readPeerCopy(handle);
         return node;
     }
 

@@ -2,6 +2,7 @@
 
 #include "core/agent/guard.h"
 #include "core/agent/opencl/buffers.h"
+#include "core/agent/opencl/sub_device.h"
 
 #include <cstring>
 
@@ -56,6 +57,7 @@ GRAPHTUNE_EXPORT cl_int clInitLayer(cl_uint entries, const OpenClApi* next, cl_u
     static OpenClApi layer = *next;
     layer.clGetExtensionFunctionAddressForPlatform = extensionFunction;
     KernelState::install(layer);
+    installSubDevice(layer);
     *entriesOut = tableEntries;
     *layerOut = &layer;
     return CL_SUCCESS;

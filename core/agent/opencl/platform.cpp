@@ -53,6 +53,7 @@ Device describeDevice(cl_device_id device)
     result.address = infoText(cl().clGetPlatformInfo, platformOf(cl(), device), CL_PLATFORM_NAME);
     result.driver = fmt::format("{} {}", result.address == "Portable Computing Language" ? "PoCL" : result.address,
                                 infoText(cl().clGetDeviceInfo, device, CL_DRIVER_VERSION));
+    result.computeUnits = infoValue<cl_uint>(cl().clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
     result.updatesInPlace = commandBuffers().canUpdateLocalSize(device);
     const auto limits = infoList<std::size_t>(cl().clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
     result.maxWorkItems.assign(limits.begin(), limits.end());

@@ -14,9 +14,6 @@ public:
 
     /// The attributes of the last kernel that has ended since the previous call. Empty if there was none.
     std::map<Attribute, Value> takeLast() const;
-
-private:
-    void* m_flush = nullptr;
 };
 
 } // namespace graphtune

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
-#include "core/calibration/probes.h"
 #include "core/drivers/command_buffer_api.h"
+#include "core/probe/probes.h"
 
 namespace graphtune {
 namespace {

@@ -1,9 +1,9 @@
-#include "core/calibration/kernel_records.h"
+#include "core/probe/kernel_records.h"
 
 #include "core/base/text.h"
+#include "core/drivers/library.h"
 
 #include <cupti.h>
-#include <dlfcn.h>
 
 #include <cmath>
 #include <mutex>
@@ -15,25 +15,26 @@ namespace {
 /// CUPTI 12.0's record. Later versions only add fields to its end.
 using KernelRecord = CUpti_ActivityKernel9;
 
-decltype(&cuptiActivityGetNextRecord) nextRecord = nullptr;
 std::mutex lastKernelMutex;
 std::map<Attribute, Value> lastKernel;
 
-void* openCupti()
+const Library& cupti()
 {
-    const auto home = environmentValue("CUDA_HOME");
-    const std::vector<std::string> folders{"",
-                                           home + "/lib64/",
-                                           home + "/extras/CUPTI/lib64/",
-                                           "/usr/local/cuda/lib64/",
-                                           "/usr/local/cuda/extras/CUPTI/lib64/",
-                                           GRAPHTUNE_CUPTI_FOLDER "/"};
-    for (const auto& folder : folders)
-        for (const char* name : {"libcupti.so.13", "libcupti.so.12"})
-            if (void* library = ::dlopen((folder + name).c_str(), RTLD_NOW))
-                return library;
-    throw Error("CUPTI was not found; put libcupti.so.13 or libcupti.so.12 on LD_LIBRARY_PATH.");
+    static const Library library = [] {
+        const auto home = environmentValue("CUDA_HOME");
+        std::vector<std::string> names;
+        for (const auto& folder :
+             std::vector<std::string>{"", home + "/lib64/", home + "/extras/CUPTI/lib64/", "/usr/local/cuda/lib64/",
+                                      "/usr/local/cuda/extras/CUPTI/lib64/", GRAPHTUNE_CUPTI_FOLDER "/"})
+            names.insert(names.end(), {folder + "libcupti.so.13", folder + "libcupti.so.12"});
+        return Library(names);
+    }();
+    if (!library)
+        throw Error("CUPTI was not found; put libcupti.so.13 or libcupti.so.12 on LD_LIBRARY_PATH.");
+    return library;
 }
+
+#define CUPTI(name) GRAPHTUNE_FROM(cupti(), name)
 
 std::map<Attribute, Value> attributesOf(const KernelRecord& kernel)
 {
@@ -64,7 +65,7 @@ void CUPTIAPI readBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 {
     const std::lock_guard lock(lastKernelMutex);
     CUpti_Activity* record = nullptr;
-    while (nextRecord(buffer, filled, &record) == CUPTI_SUCCESS)
+    while (CUPTI(cuptiActivityGetNextRecord)(buffer, filled, &record) == CUPTI_SUCCESS)
         if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
             lastKernel = attributesOf(*reinterpret_cast<const KernelRecord*>(record));
     std::free(buffer);
@@ -74,27 +75,16 @@ void CUPTIAPI readBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 
 KernelRecords::KernelRecords()
 {
-    void* library = openCupti();
-    const auto function = [&](const char* name) {
-        void* address = ::dlsym(library, name);
-        if (!address)
-            throw Error("CUPTI has no {}.", name);
-        return address;
-    };
-#define CUPTI(name) reinterpret_cast<decltype(&(name))>(function(#name))
-    nextRecord = CUPTI(cuptiActivityGetNextRecord);
-    m_flush = function("cuptiActivityFlushAll");
     auto result = CUPTI(cuptiActivityRegisterCallbacks)(provideBuffer, readBuffer);
     if (result == CUPTI_SUCCESS)
         result = CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-#undef CUPTI
     if (result != CUPTI_SUCCESS)
         throw Error("CUPTI refused to record kernels (error {}).", static_cast<int>(result));
 }
 
 std::map<Attribute, Value> KernelRecords::takeLast() const
 {
-    reinterpret_cast<decltype(&cuptiActivityFlushAll)>(m_flush)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     const std::lock_guard lock(lastKernelMutex);
     return std::exchange(lastKernel, {});
 }

@@ -1,10 +1,7 @@
 #include "core/base/text.h"
-#include "core/calibration/kernel_records.h"
-#include "core/calibration/probes.h"
 #include "core/drivers/cuda_attributes.h"
-
-#include <dlfcn.h>
-#include <nvml.h>
+#include "core/probe/kernel_records.h"
+#include "core/probe/probes.h"
 
 namespace graphtune {
 
@@ -18,19 +15,8 @@ constexpr std::int64_t scratchBytes = 1 << 20;
 void requireFreeMemory(const std::string& pciAddress)
 {
     constexpr unsigned long long needed = 2ULL << 30;
-    void* library = ::dlopen("libnvidia-ml.so.1", RTLD_NOW);
-    if (!library)
-        return;
-#define NVML(name) reinterpret_cast<decltype(&(name))>(::dlsym(library, #name))
-    const auto start = NVML(nvmlInit_v2);
-    const auto find = NVML(nvmlDeviceGetHandleByPciBusId_v2);
-    const auto query = NVML(nvmlDeviceGetMemoryInfo);
-#undef NVML
-    nvmlDevice_t device = nullptr;
-    nvmlMemory_t memory{};
-    if (start && find && query && start() == NVML_SUCCESS && find(pciAddress.c_str(), &device) == NVML_SUCCESS &&
-        query(device, &memory) == NVML_SUCCESS && memory.free < needed)
-        throw Error("The device has only {} free, and it leaves the last {} to the program.", formatBytes(memory.free),
+    if (const auto free = freeMemoryAt(pciAddress); free && *free < needed)
+        throw Error("The device has only {} free, and it leaves the last {} to the program.", formatBytes(*free),
                     formatBytes(needed));
 }
 

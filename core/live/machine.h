@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/live/helper.h"
+
+namespace graphtune {
+
+struct MachineProbe {
+    bool measure = false;
+    bool withOpenCl = true;
+    std::chrono::seconds patience{30};
+    Environment environment = {};
+};
+
+/// This machine's interconnect. A part that fails, hangs or is cancelled becomes a note, and the rest still stands.
+Topology probeMachine(const MachineProbe& probe, Progress& progress);
+
+} // namespace graphtune

@@ -1,0 +1,227 @@
+// The keys and names of everything that is sent or stored. Those of records are part of the capture format.
+#pragma once
+
+#include "core/protocol/messages.h"
+
+#include <array>
+
+namespace graphtune::schema {
+
+// Enums are stored by these names, so reordering an enum is harmless as long as its list follows.
+constexpr auto namesOf(Backend)
+{
+    return std::array{"cuda", "opencl"};
+}
+constexpr auto namesOf(EdgeKind)
+{
+    return std::array{"full", "programmatic", "launch-completion"};
+}
+constexpr auto namesOf(Route)
+{
+    return std::array{"not-applied", "in-place", "afresh"};
+}
+constexpr auto namesOf(Check)
+{
+    return std::array{"unconfirmed", "confirmed", "no-effect"};
+}
+constexpr auto namesOf(Reach)
+{
+    return std::array{"unknown", "seen", "missed"};
+}
+constexpr auto namesOf(NodeKind)
+{
+    return std::array{"unknown",  "kernel",       "memcpy",       "memset",           "host",           "child-graph",
+                      "empty",    "event-wait",   "event-record", "semaphore-signal", "semaphore-wait", "mem-alloc",
+                      "mem-free", "batch-mem-op", "conditional",  "barrier"};
+}
+constexpr auto namesOf(LinkKind)
+{
+    return std::array{"unknown", "pcie", "nvlink", "xgmi"};
+}
+constexpr auto namesOf(PciDistance)
+{
+    return std::array{"pix", "pxb", "phb", "node", "sys"};
+}
+constexpr auto namesOf(Vendor)
+{
+    return std::array{"unknown", "nvidia", "amd"};
+}
+constexpr auto namesOf(SplitMode)
+{
+    return std::array{"equally", "counts", "affinity"};
+}
+
+constexpr auto tagsOf(const Record*)
+{
+    return std::array{"program", "ended", "graph", "locked", "launches", "trial", "trial-ended", "machine"};
+}
+constexpr auto tagsOf(const Command*)
+{
+    return std::array{"apply", "revert"};
+}
+
+template <typename T, typename Struct>
+concept Is = std::same_as<std::remove_const_t<T>, Struct>;
+
+// Each struct lists its fields once, for writing and for reading. The key is the member's name.
+#define FIELD(member) visit(#member, value.member)
+
+void fields(Is<KernelFacts> auto& value, auto visit)
+{
+    FIELD(grid), FIELD(block), FIELD(dynamicSharedBytes), FIELD(staticSharedBytes), FIELD(registers);
+    FIELD(maxGroupSize), FIELD(requiredGroup), FIELD(maxResidentBlocks), FIELD(deviceUpdatable), FIELD(groupSizeHazard);
+}
+void fields(Is<Field> auto& value, auto visit)
+{
+    FIELD(name), FIELD(text);
+}
+void fields(Is<Node> auto& value, auto visit)
+{
+    FIELD(kind), FIELD(name), FIELD(detail), FIELD(parent), FIELD(body), FIELD(kernel), FIELD(peerCopy),
+        FIELD(attributes), FIELD(fields);
+}
+void fields(Is<Edge> auto& value, auto visit)
+{
+    FIELD(from), FIELD(to), FIELD(kind);
+}
+void fields(Is<Device> auto& value, auto visit)
+{
+    FIELD(name), FIELD(driver), FIELD(address), FIELD(leastPriority), FIELD(greatestPriority), FIELD(maxWindowBytes);
+    FIELD(syncDomains), FIELD(carveout), FIELD(clusters), FIELD(cooperative), FIELD(updatesInPlace),
+        FIELD(maxWorkItems), FIELD(computeUnits);
+}
+void fields(Is<Graph> auto& value, auto visit)
+{
+    FIELD(backend), FIELD(name), FIELD(nodes), FIELD(edges), FIELD(flags), FIELD(device);
+}
+void fields(Is<EditKey> auto& value, auto visit)
+{
+    FIELD(node), FIELD(attribute);
+}
+void fields(Is<UpdateResult> auto& value, auto visit)
+{
+    FIELD(code), FIELD(errorNode);
+}
+void fields(Is<Outcome> auto& value, auto visit)
+{
+    FIELD(result), FIELD(resultNote), FIELD(route), FIELD(routeNote), FIELD(check), FIELD(checkNote), FIELD(predicted);
+}
+void fields(Is<AttributeCalibration> auto& value, auto visit)
+{
+    FIELD(updateResult), FIELD(byUpdate), FIELD(afresh), FIELD(note);
+}
+void fields(Is<Calibration> auto& value, auto visit)
+{
+    FIELD(attributes), FIELD(failure);
+}
+void fields(Is<Schedule> auto& value, auto visit)
+{
+    FIELD(seed), FIELD(blockLength);
+}
+void fields(Is<ProgramStarted> auto& value, auto visit)
+{
+    FIELD(name);
+}
+void fields(Is<ProgramEnded> auto& value, auto visit)
+{
+    FIELD(exitCode), FIELD(signal), FIELD(stopped);
+}
+void fields(Is<GraphAdded> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(content);
+}
+void fields(Is<GraphLocked> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(reason);
+}
+void fields(Is<Launches> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(total), FIELD(samples);
+}
+void fields(Is<TrialStarted> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(outcome), FIELD(schedule), FIELD(launch);
+}
+void fields(Is<TrialEnded> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(trial), FIELD(launch), FIELD(reason);
+}
+void fields(Is<ApplyCommand> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(seed), FIELD(calibration);
+}
+void fields(Is<RevertCommand> auto& value, auto visit)
+{
+    FIELD(graph);
+}
+
+void fields(Is<PeerCopy> auto& value, auto visit)
+{
+    FIELD(from), FIELD(to), FIELD(bytes);
+}
+void fields(Is<PcieLink> auto& value, auto visit)
+{
+    FIELD(width), FIELD(maxWidth), FIELD(gigabytesPerSecond);
+}
+void fields(Is<Place> auto& value, auto visit)
+{
+    FIELD(address), FIELD(bridge), FIELD(numa), FIELD(pcie);
+}
+void fields(Is<NumaNode> auto& value, auto visit)
+{
+    FIELD(index), FIELD(package), FIELD(cpus), FIELD(memoryBytes);
+}
+void fields(Is<Bridge> auto& value, auto visit)
+{
+    FIELD(place), FIELD(isHostBridge), FIELD(inferred), FIELD(acsRedirects);
+}
+void fields(Is<Gpu> auto& value, auto visit)
+{
+    FIELD(name), FIELD(vendor), FIELD(place), FIELD(index), FIELD(hidden), FIELD(switchLinks), FIELD(iommuMode),
+        FIELD(host);
+}
+void fields(Is<Nic> auto& value, auto visit)
+{
+    FIELD(name), FIELD(place), FIELD(gigabitsPerSecond), FIELD(distances);
+}
+void fields(Is<GpuPair> auto& value, auto visit)
+{
+    FIELD(from), FIELD(to);
+}
+void fields(Is<Connection> auto& value, auto visit)
+{
+    FIELD(kind), FIELD(distance), FIELD(metrics);
+}
+void fields(Is<OpenClDevice> auto& value, auto visit)
+{
+    FIELD(name), FIELD(host);
+}
+void fields(Is<Topology> auto& value, auto visit)
+{
+    FIELD(sources), FIELD(numaNodes), FIELD(bridges), FIELD(gpus), FIELD(nics), FIELD(openClDevices),
+        FIELD(connections), FIELD(notes);
+}
+void fields(Is<MachineProbed> auto& value, auto visit)
+{
+    FIELD(topology);
+}
+void fields(Is<Split> auto& value, auto visit)
+{
+    FIELD(mode), FIELD(counts), FIELD(domain);
+}
+void fields(Is<SplittableDevice> auto& value, auto visit)
+{
+    FIELD(backend), FIELD(ordinal), FIELD(name), FIELD(computeUnits), FIELD(modes), FIELD(domains), FIELD(groupSizes);
+}
+void fields(Is<SubDeviceChoice> auto& value, auto visit)
+{
+    FIELD(ordinal), FIELD(split), FIELD(part);
+}
+void fields(Is<ProbeResult> auto& value, auto visit)
+{
+    FIELD(failure), FIELD(calibration), FIELD(topology), FIELD(devices), FIELD(parts);
+}
+
+#undef FIELD
+
+} // namespace graphtune::schema
