@@ -26,12 +26,15 @@ graphtune_private_runtime(opencl-program)
 add_executable(core-tests
     e2e/cli_test.cpp
     e2e/opencl_test.cpp
+    e2e/topology_cli_test.cpp
     unit/comparison_test.cpp
     unit/formats_test.cpp
     unit/kernel_source_test.cpp
     unit/layout_test.cpp
     unit/process_test.cpp
-    unit/rules_test.cpp)
+    unit/rules_test.cpp
+    unit/topology_answers_test.cpp
+    unit/topology_sources_test.cpp)
 target_link_libraries(core-tests PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 add_dependencies(core-tests graphtune opencl-program)
 gtest_discover_tests(core-tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
@@ -45,11 +48,13 @@ if(GRAPHTUNE_GUI)
     add_executable(benchmarks EXCLUDE_FROM_ALL bench/benchmarks.cpp)
     target_link_libraries(benchmarks PRIVATE test_support)
 
-    add_executable(window-tests ui/window_test.cpp)
-    set_target_properties(window-tests PROPERTIES AUTOMOC ON)
-    target_link_libraries(window-tests PRIVATE test_support graphtune_ui Qt6::Test)
-    add_dependencies(window-tests graphtune-gui)
-    add_test(NAME Window COMMAND window-tests)
-    # It compares real launch times, so it has the machine to itself.
-    set_tests_properties(Window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
+    foreach(name window topology)
+        add_executable(${name}-tests ui/${name}_test.cpp)
+        set_target_properties(${name}-tests PROPERTIES AUTOMOC ON)
+        target_link_libraries(${name}-tests PRIVATE test_support graphtune_ui Qt6::Test)
+        add_dependencies(${name}-tests graphtune-gui)
+        add_test(NAME Ui.${name} COMMAND ${name}-tests)
+        # They compare real launch times, so each has the machine to itself.
+        set_tests_properties(Ui.${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
+    endforeach()
 endif()

@@ -16,6 +16,12 @@ add_library(graphtune_ui STATIC
     panels/attribute_editor.cpp
     panels/inspector.cpp
     panels/lists.cpp
+    topology/diagram_view.cpp
+    topology/machine.cpp
+    topology/matrix_view.cpp
+    topology/panels.cpp
+    topology/partition_panel.cpp
+    topology/topology_page.cpp
     window/main_window.cpp
     window/main_window_actions.cpp
     window/settings.cpp

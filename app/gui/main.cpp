@@ -22,7 +22,8 @@ int fail(const QString& message)
 bool isLoaded(const MainWindow& window)
 {
     auto* workspace = window.workspace();
-    if (window.isLoading() || (workspace && workspace->graphView().layoutJob().isRunning()))
+    if (window.isLoading() || (window.topologyPage() && window.topologyPage()->isBusy()) ||
+        (workspace && workspace->graphView().layoutJob().isRunning()))
         return false;
     const auto hasSamples = [](const CapturedGraph& graph) { return graph.samples.size() > 1; };
     return !workspace || !workspace->document().isLive() ||
@@ -42,7 +43,7 @@ int saveScreenshot(MainWindow& window, const QString& path)
 {
     waitUntil([&] { return isLoaded(window); });
     auto* workspace = window.workspace();
-    if (!workspace && !window.banner().message().isEmpty())
+    if (!workspace && !window.topologyPage() && !window.banner().message().isEmpty())
         return fail(window.banner().message());
     // The charts follow a running program with a delay.
     const QDeadlineTimer settled(workspace && workspace->document().hasProgram() ? 600 : 0);
@@ -84,8 +85,9 @@ try {
     parser.addVersionOption();
     const QCommandLineOption screenshot("screenshot", "Save the loaded window as a picture, and quit.", "OUT.png");
     const QCommandLineOption demo("demo", "Run the demo. Its own options go after --.");
-    parser.addOptions({screenshot, demo});
-    parser.addPositionalArgument("FILE", "Captures or CUDA graph dumps, each in a window.", "[FILE…]");
+    const QCommandLineOption topo("topo", "Show this machine's interconnect.");
+    parser.addOptions({screenshot, demo, topo});
+    parser.addPositionalArgument("FILE", "Captures, CUDA graph dumps or topologies.", "[FILE…]");
     parser.addPositionalArgument("PROGRAM", "A program to run, with its arguments.", "[-- PROGRAM…]");
     if (!parser.parse(QApplication::arguments()))
         return fail(parser.errorText());
@@ -99,8 +101,9 @@ try {
         window.runDemo(program);
     else if (!program.empty())
         window.run({.process = {.command = program}});
-    for (const auto& file : parser.positionalArguments())
-        window.openFile(file);
+    if (parser.isSet(topo))
+        window.showInterconnect();
+    window.openFiles(parser.positionalArguments());
     return parser.isSet(screenshot) ? saveScreenshot(window, parser.value(screenshot)) : QApplication::exec();
 } catch (const std::exception& error) {
     return fail(error.what());

@@ -47,6 +47,7 @@ public:
     const std::optional<ProgramEnded>& ending() const { return m_ending; }
     /// Null if it is not known.
     const std::shared_ptr<const Topology>& topology() const { return m_topology; }
+    bool holdsOnlyTopology() const { return m_topology && m_graphs.empty() && !m_program; }
     TrialId nextTrialId() const { return m_lastTrial + 1; }
 
     /// What the user should be told of how the program ended; empty if it went as expected or has not ended.

@@ -6,6 +6,8 @@
 #include "core/topology/assemble.h"
 #include "core/topology/sources/readers.h"
 
+#include <algorithm>
+
 namespace graphtune {
 
 Capture openFile(const std::filesystem::path& path, Progress& progress)
@@ -37,6 +39,34 @@ Capture openFile(const std::filesystem::path& path, Progress& progress)
     } catch (const Error& error) {
         throw Error("Cannot open {}. {}", path.string(), error.what());
     }
+}
+
+OpenedFiles openTogether(std::span<const std::filesystem::path> paths, Progress& progress)
+{
+    const auto absorb = [](Capture& earlier, const Capture& later) {
+        if (!earlier.holdsOnlyTopology() || !later.holdsOnlyTopology())
+            return false;
+        try {
+            auto merged = std::make_shared<Topology>(*earlier.topology());
+            merge(*merged, *later.topology());
+            complete(*merged);
+            earlier.add(MachineProbed{merged});
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    OpenedFiles opened;
+    for (const auto& path : paths) {
+        try {
+            auto capture = openFile(path, progress);
+            if (std::ranges::none_of(opened.captures, [&](auto& entry) { return absorb(entry.second, capture); }))
+                opened.captures.emplace_back(path.filename(), std::move(capture));
+        } catch (const Error& error) {
+            opened.problems.emplace_back(error.what());
+        }
+    }
+    return opened;
 }
 
 Capture addTopologyFile(Topology& topology, const std::filesystem::path& path, Progress& progress)

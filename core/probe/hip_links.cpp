@@ -102,6 +102,8 @@ Connection connectionBetween(const Hip& hip, int device, int peer)
     std::uint32_t hops = 0;
     if (hip.call("hipExtGetLinkTypeAndHopCount", device, peer, &type, &hops)) {
         connection.metrics[Metric::Hops] = hops;
+        if (type == xgmi && hops > 1)
+            connection.metrics[Metric::Links] = 0;
         connection.kind = type == xgmi && hops <= 1 ? LinkKind::Xgmi
                           : type == pcie            ? LinkKind::Pcie
                                                     : LinkKind::Unknown;

@@ -260,9 +260,18 @@ void merge(Topology& topology, const Topology& added, bool isSameMachine)
     }
     for (const auto& [pair, newer] : other.connections) {
         auto& connection = result.connections[{positions[pair.from], positions[pair.to]}];
+        if (!isSameMachine && connection.kind != newer.kind && connection.kind != LinkKind::Unknown &&
+            newer.kind != LinkKind::Unknown && connection.kind != LinkKind::Xgmi && newer.kind != LinkKind::Xgmi)
+            throw Error("They are not about the same machine: one joins a pair by {}, and the other by {}.",
+                        linkKindName(connection.kind), linkKindName(newer.kind));
         connection.kind = newer.kind == LinkKind::Unknown ? connection.kind : newer.kind;
         update(connection.distance, newer.distance);
         update(connection.metrics, newer.metrics);
+        // A source that counts no direct link knows better than one that calls every pair xGMI.
+        if (connection.kind == LinkKind::Xgmi && valueOf(connection.metrics, Metric::Links) == 0) {
+            connection.kind = LinkKind::Unknown;
+            connection.metrics.erase(Metric::Nominal);
+        }
     }
     for (auto& nic : other.nics) {
         for (const auto& [gpu, distance] : std::exchange(nic.distances, {}))

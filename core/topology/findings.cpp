@@ -45,16 +45,14 @@ private:
     /// One finding for all directed pairs of which `evidence` says something.
     void overPairs(const char* id, std::string_view claim, std::string_view remedy, auto evidence)
     {
-        std::vector<GpuPair> pairs;
         std::vector<std::string> items;
         for (const auto& [pair, connection] : m_topology.connections) {
             if (const std::string text = evidence(pair); !text.empty()) {
-                pairs.push_back(pair);
                 items.push_back(
                     fmt::format("{} → {} {}", m_topology.gpuLabel(pair.from), m_topology.gpuLabel(pair.to), text));
             }
         }
-        add(id, claim, items, remedy, std::move(pairs));
+        add(id, claim, items, remedy);
     }
 
     void overGpus(const char* id, std::string_view claim, std::string_view remedy, auto evidence)
@@ -63,14 +61,13 @@ private:
         for (std::size_t gpu = 0; gpu < m_topology.gpus.size(); ++gpu)
             if (const std::string text = evidence(m_topology.gpus[gpu]); !text.empty())
                 items.push_back(m_topology.gpuLabel(gpu) + " " + text);
-        add(id, claim, items, remedy, {});
+        add(id, claim, items, remedy);
     }
 
-    void add(const char* id, std::string_view claim, const std::vector<std::string>& items, std::string_view remedy,
-             std::vector<GpuPair> pairs)
+    void add(const char* id, std::string_view claim, const std::vector<std::string>& items, std::string_view remedy)
     {
         if (!items.empty())
-            findings.push_back({id, fmt::format("{}: {}. {}", claim, someOf(items), remedy), std::move(pairs)});
+            findings.push_back({id, fmt::format("{}: {}. {}", claim, someOf(items), remedy)});
     }
 
     void findCorruption()
@@ -85,17 +82,17 @@ private:
 
     void findIslands()
     {
-        std::vector<GpuPair> refused;
+        bool anyRefused = false;
         std::vector<std::size_t> island(m_topology.gpus.size());
         std::iota(island.begin(), island.end(), 0);
         for (const auto& [pair, connection] : m_topology.connections) {
             if (value(pair, Metric::Access) == 0)
-                refused.push_back(pair);
+                anyRefused = true;
             else if (const auto [kept, joined] = std::minmax({island[pair.from], island[pair.to]});
                      value(pair, Metric::Access) == 1 && kept != joined)
                 std::ranges::replace(island, joined, kept);
         }
-        if (refused.empty())
+        if (!anyRefused)
             return;
         std::map<std::size_t, std::string> members;
         for (std::size_t gpu = 0; gpu < island.size(); ++gpu)
@@ -106,7 +103,7 @@ private:
         constexpr const char* remedy = "Their copies go through host memory. Many GeForce cards have no P2P, and many "
                                        "chipsets none between sockets.";
         if (islands.size() > 1)
-            add("p2p-islands", "There is no P2P between these groups", islands, remedy, refused);
+            add("p2p-islands", "There is no P2P between these groups", islands, remedy);
         else
             overPairs("no-p2p", "Some pairs have no P2P", remedy,
                       [&](GpuPair pair) { return value(pair, Metric::Access) == 0 ? "is refused" : ""; });

@@ -7,7 +7,6 @@ namespace graphtune {
 struct TopologyFinding {
     std::string id;
     std::string message;
-    std::vector<GpuPair> pairs = {};
 };
 
 /// What looks wrong with the interconnect, the worst first. Only what the sources show is judged.

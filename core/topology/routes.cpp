@@ -141,6 +141,8 @@ std::string connectionCode(const Connection& connection)
         return links ? fmt::format("NV{:.0f}", *links) : "NV";
     if (connection.kind == LinkKind::Xgmi)
         return links ? fmt::format("XG{:.0f}", *links) : "XGMI";
+    if (links == 0)
+        return "none";
     if (connection.distance)
         return std::string(distanceName(*connection.distance)) + (connection.kind == LinkKind::Unknown ? "?" : "");
     return connection.kind == LinkKind::Pcie ? "PCIe" : "?";
@@ -208,6 +210,32 @@ std::vector<Field> gpuFacts(const Topology& topology, std::size_t position)
     return facts;
 }
 
+std::vector<Field> partFacts(const Topology& topology, Part part)
+{
+    switch (part.kind) {
+    case Part::Kind::Gpu:
+        return gpuFacts(topology, part.index);
+    case Part::Kind::Nic: {
+        const auto& nic = topology.nics.at(part.index);
+        return withoutBlanks(
+            {{"NIC", nic.name},
+             {"PCI address", nic.place.address},
+             {"PCIe link", linkText(nic.place.pcie)},
+             {"Network", nic.gigabitsPerSecond ? fmt::format("{:g} Gb/s", *nic.gigabitsPerSecond) : ""}});
+    }
+    case Part::Kind::Bridge: {
+        const auto& place = topology.bridges.at(part.index).place;
+        return withoutBlanks({{"PCI address", place.address}, {"Uplink", linkText(place.pcie)}});
+    }
+    case Part::Kind::Numa: {
+        const auto& node = topology.numaNodes.at(part.index);
+        return withoutBlanks({{"CPUs", node.cpus}, {"Memory", node.memoryBytes ? formatBytes(*node.memoryBytes) : ""}});
+    }
+    default:
+        return {};
+    }
+}
+
 std::vector<Field> pairFacts(const Topology& topology, GpuPair pair)
 {
     std::vector<Field> facts{{"Route", routeBetween(topology, pair).text}};
@@ -227,9 +255,12 @@ std::vector<Field> pairFacts(const Topology& topology, GpuPair pair)
 std::vector<Field> machineFacts(const Topology& topology)
 {
     std::map<LinkKind, std::size_t> kinds;
+    std::size_t unlinked = 0;
     for (const auto pair : topology.pairs())
-        ++kinds[topology.between(pair).kind];
+        ++(connectionCode(topology.between(pair)) == "none" ? unlinked : kinds[topology.between(pair).kind]);
     std::vector<std::string> pairs;
+    if (unlinked > 0)
+        pairs.push_back(fmt::format("{} with no direct link", unlinked));
     for (const auto& [kind, count] : kinds)
         pairs.insert(pairs.begin(), fmt::format("{} {}", count, linkKindName(kind)));
     auto facts = withoutBlanks(

@@ -25,7 +25,8 @@ struct PairRoute {
 
 PairRoute routeBetween(const Topology& topology, GpuPair pair);
 
-/// What nvidia-smi would print for the pair: "NV2", "PIX", or "XGMI"; "?" if it is unknown.
+/// What nvidia-smi would print for the pair: "NV2", "PIX", or "XGMI"; "none" if it has no direct link; "?" if it is
+/// unknown.
 std::string connectionCode(const Connection& connection);
 
 /// The metrics that any pair has.
@@ -37,6 +38,7 @@ std::string metricHeading(Metric metric);
 std::map<GpuPair, std::uint64_t> copiesBetweenGpus(const Topology& topology, const Graph& graph);
 
 std::vector<Field> gpuFacts(const Topology& topology, std::size_t gpu);
+std::vector<Field> partFacts(const Topology& topology, Part part);
 std::vector<Field> pairFacts(const Topology& topology, GpuPair pair);
 std::vector<Field> machineFacts(const Topology& topology);
 

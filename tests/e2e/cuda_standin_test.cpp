@@ -164,6 +164,15 @@ TEST_F(CudaStandIn, TheProgramRunsOnWithItsOwnExecWhenTheHostGoes)
     EXPECT_TRUE(waitFor([&] { return readFile(output) == "correct\n"; }));
 }
 
+TEST_F(CudaStandIn, ACaptureShowsItsCopiesOnItsMachinesLinks)
+{
+    sandbox.set("STANDIN_FAIL", "two-devices");
+    LiveRun run(program("every-kind"), sandbox.path("capture"));
+    run.waitUntil([&] { return run.capture().ending().has_value(); });
+    const auto report = runToEnd({.command = {shippedFile("bin/graphtune"), "topo", sandbox.path("capture")}});
+    EXPECT_THAT(report.output, HasSubstr("Copies 64 B a launch: GPU0 → GPU1"));
+}
+
 struct Fault {
     const char* name;
     const char* refusal; ///< Empty if the edit is applied, and no pair can be timed.

@@ -112,7 +112,7 @@ CUresult cuDriverGetVersion(int* version)
 }
 CUresult cuDeviceGetCount(int* count)
 {
-    return give(count, 1);
+    return give(count, fails("two-devices") ? 2 : 1);
 }
 CUresult cuDeviceGet(CUdevice* device, int ordinal)
 {
@@ -122,9 +122,9 @@ CUresult cuDeviceGetName(char* name, int capacity, CUdevice)
 {
     return giveText(name, capacity, "Stand-in (not a GPU)");
 }
-CUresult cuDeviceGetPCIBusId(char* id, int capacity, CUdevice)
+CUresult cuDeviceGetPCIBusId(char* id, int capacity, CUdevice device)
 {
-    return giveText(id, capacity, "0000:FF:00.0");
+    return giveText(id, capacity, device == 0 ? "0000:FE:00.0" : "0000:FF:00.0");
 }
 CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char*)
 {
@@ -255,6 +255,17 @@ CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* size, CUdeviceptr poin
         }
     }
     return CUDA_ERROR_NOT_FOUND;
+}
+
+/// Asked to, it puts everything past an allocation's first 4 KiB on a second device.
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr pointer)
+{
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    const auto status = cuMemGetAddressRange(&start, &size, pointer);
+    const int ordinal = fails("two-devices") && pointer - start >= 4096 ? 1 : 0;
+    return give(static_cast<int*>(value),
+                attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? int{CU_MEMORYTYPE_DEVICE} : ordinal, status);
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes)

@@ -6,7 +6,11 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QSettings>
 #include <QTest>
+
+#define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, patience)
+#define CONTAINS(text, part) QVERIFY2((text).contains(part), qPrintable(text))
 
 namespace graphtune::test {
 
@@ -15,8 +19,9 @@ constexpr int patience = 90'000;
 /// Works the real window with the mouse and the keyboard.
 class WindowDriver {
 public:
-    WindowDriver()
+    explicit WindowDriver(const std::filesystem::path& settings)
     {
+        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.c_str());
         window.resize(1366, 740);
         window.show();
     }

@@ -10,14 +10,10 @@
 #include <QCheckBox>
 #include <QMessageBox>
 #include <QPlainTextEdit>
-#include <QSettings>
 #include <QTextBrowser>
 
 using namespace graphtune;
 using namespace graphtune::test;
-
-#define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, patience)
-#define CONTAINS(text, part) QVERIFY2((text).contains(part), qPrintable(text))
 
 class WindowTest : public QObject {
     Q_OBJECT
@@ -62,8 +58,7 @@ private slots:
     void init()
     {
         m_sandbox = std::make_unique<Sandbox>();
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, qs(m_sandbox->path("settings").string()));
-        m_ui = std::make_unique<WindowDriver>();
+        m_ui = std::make_unique<WindowDriver>(m_sandbox->path("settings"));
     }
 
     void cleanup()
@@ -231,7 +226,7 @@ private slots:
     void pansZoomsAndSelects()
     {
         auto& ui = *m_ui;
-        ui.window.openFile(GRAPHTUNE_SOURCE "/tests/data/kinds.dot");
+        ui.window.openFiles({GRAPHTUNE_SOURCE "/tests/data/kinds.dot"});
         EVENTUALLY(ui.showsGraph());
         auto& view = ui.view();
         ui.click({6});

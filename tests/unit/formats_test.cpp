@@ -23,13 +23,6 @@ std::vector<Graph> dump(const std::string& text)
     return readDump(text, progress);
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to)
-{
-    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-        text.replace(at, from.size(), to);
-    return text;
-}
-
 Capture opened(const std::filesystem::path& path)
 {
     Progress progress;
@@ -162,7 +155,7 @@ TEST(CaptureFile, EveryKeyOfFormatOneIsStillRead)
         EXPECT_EQ(encode(decodeRecord(line)), line);
         capture.add(decodeRecord(line));
     }
-    EXPECT_EQ(capture.records().size(), 7);
+    EXPECT_EQ(capture.records().size(), 8);
 }
 
 TEST(CaptureFile, ANewerOrDamagedOneIsRefused)

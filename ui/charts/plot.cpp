@@ -12,10 +12,10 @@
 namespace graphtune {
 namespace {
 
-void setTicks(QValueAxis* axis, Interval range, const QString& unit, int pixels, int pixelsPerTick)
+void setTicks(QValueAxis* axis, Interval range, const QString& unit, int ticks, double leastStep)
 {
     const double span = std::max(range.high - range.low, 1e-6);
-    const double rough = span / std::max(2, pixels / pixelsPerTick);
+    const double rough = std::max(span / std::max(2, ticks), leastStep);
     const double decade = std::pow(10, std::floor(std::log10(rough)));
     const double step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
     // A range that is wide for the old interval would lay out thousands of ticks on the way.
@@ -63,14 +63,14 @@ void Plot::begin(const QString& title)
     viewport()->update();
 }
 
-void Plot::setHorizontal(Interval range, const QString& unit)
+void Plot::setHorizontal(Interval range, const QString& unit, double leastStep)
 {
-    setTicks(m_horizontal, range, unit, width(), 70);
+    setTicks(m_horizontal, range, unit, width() / 70, leastStep);
 }
 
 void Plot::setVertical(Interval range, const QString& unit)
 {
-    setTicks(m_vertical, range, unit, height(), 40);
+    setTicks(m_vertical, range, unit, height() / 40, 0);
 }
 
 void Plot::add(QAbstractSeries* series)

@@ -7,6 +7,13 @@
 
 namespace graphtune {
 
+struct TimeUnit {
+    explicit TimeUnit(double largest) : nanoseconds(largest < 1e6 ? 1e3 : 1e6), name(largest < 1e6 ? "µs" : "ms") {}
+
+    double nanoseconds;
+    QString name;
+};
+
 /// A small chart in the app's colours that is drawn anew from plain points at each refresh.
 class Plot : public QChartView {
     Q_OBJECT
@@ -18,7 +25,7 @@ public:
     /// Removes every series. `title` is HTML.
     void begin(const QString& title);
     /// Sets an axis to a range, with ticks at round numbers.
-    void setHorizontal(Interval range, const QString& unit = {});
+    void setHorizontal(Interval range, const QString& unit = {}, double leastStep = 0);
     void setVertical(Interval range, const QString& unit = {});
 
     void addLine(const QList<QPointF>& points, const QPen& pen, const QString& name = {});

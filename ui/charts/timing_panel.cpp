@@ -16,13 +16,6 @@ namespace {
 /// Drawing competes with a program that runs on the CPU, so it is kept rare.
 constexpr int refreshMilliseconds = 400;
 
-struct TimeUnit {
-    explicit TimeUnit(double largest) : nanoseconds(largest < 1e6 ? 1e3 : 1e6), name(largest < 1e6 ? "µs" : "ms") {}
-
-    double nanoseconds;
-    QString name;
-};
-
 QString legend()
 {
     return QString("&nbsp; <font color='%1'>■</font> original &nbsp;<font color='%2'>■</font> edited")
@@ -118,7 +111,7 @@ void TimingPanel::drawTimeline(const CapturedGraph& graph)
                       (timeline.variants.empty() ? "" : legend()));
     if (times.empty())
         return;
-    m_timeline->setHorizontal({0, static_cast<double>(graph.launches) * 1.02});
+    m_timeline->setHorizontal({0, static_cast<double>(graph.launches) * 1.02}, {}, 1);
     m_timeline->setVertical({0, top / unit.nanoseconds});
     const auto draw = [&](const std::vector<TimePoint>& points, Role role, const char* name) {
         QList<QPointF> line;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <QFile>
 #include <QLabel>
 #include <QString>
 
+#include <filesystem>
 #include <string_view>
 
 namespace graphtune {
@@ -10,6 +12,11 @@ namespace graphtune {
 inline QString qs(std::string_view text)
 {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline std::filesystem::path toFilePath(const QString& text)
+{
+    return QFile::encodeName(text).toStdString();
 }
 
 /// Tooltips guess whether text is HTML, so text from files and programs goes through this.

@@ -62,6 +62,13 @@ QColor colour(Verdict verdict)
     return colour(verdict == Verdict::Faster ? Role::Good : verdict == Verdict::Slower ? Role::Bad : Role::QuietText);
 }
 
+QColor colour(Ink ink)
+{
+    if (ink == Ink::Text || ink == Ink::Quiet)
+        return colour(ink == Ink::Text ? Role::Text : Role::QuietText);
+    return lightOrDark(colourOf(ink), QColor(colourOf(ink)).lighter(150).rgb());
+}
+
 QColor tinted(const QColor& ink, float share)
 {
     const auto canvas = colour(Role::Canvas);

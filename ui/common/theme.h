@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/topology/diagram/diagram.h"
 #include "core/tuning/comparison.h"
 
 #include <QColor>
@@ -13,6 +13,7 @@ enum class Role { Canvas, Text, QuietText, Line, Selection, Original, Variant, G
 QColor colour(Role role);
 QColor colour(NodeKind kind);
 QColor colour(Verdict verdict);
+QColor colour(Ink ink);
 
 /// The canvas with a little of `ink` in it.
 QColor tinted(const QColor& ink, float share);

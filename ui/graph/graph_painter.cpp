@@ -5,8 +5,6 @@
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
-#include <QPainterPath>
-
 #include <unordered_set>
 
 namespace graphtune {
@@ -15,11 +13,6 @@ namespace {
 constexpr double smallestWithText = 0.38;
 constexpr double smallestWithShapes = 0.12;
 constexpr double cornerRadius = 6;
-
-QPointF toPoint(Point point)
-{
-    return {point.x, point.y};
-}
 
 bool crosses(const Spline& spline, const QRectF& area)
 {
@@ -119,14 +112,11 @@ private:
     {
         constexpr double arrowLength = 7;
         const auto ink = colour(isSelected(edge.from) != isSelected(edge.to) ? Role::Selection : Role::Line);
-        QPainterPath path(toPoint(spline[0]));
-        for (std::size_t at = 1; at + 2 < spline.size(); at += 3)
-            path.cubicTo(toPoint(spline[at]), toPoint(spline[at + 1]), toPoint(spline[at + 2]));
         const auto style = edge.kind == EdgeKind::Full           ? Qt::SolidLine
                            : edge.kind == EdgeKind::Programmatic ? Qt::DashLine
                                                                  : Qt::DotLine;
         // Pens wider than a pixel take a much slower path through the rasterizer.
-        m_painter.strokePath(path, QPen(ink, m_scale < 1.5 ? 0 : 1, style));
+        m_painter.strokePath(toPath(spline), QPen(ink, m_scale < 1.5 ? 0 : 1, style));
         QLineF shaft(toPoint(spline.back()), toPoint(spline[spline.size() - 2]));
         if (m_scale < smallestWithText || shaft.isNull())
             return;

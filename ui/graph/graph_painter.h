@@ -1,16 +1,11 @@
 #pragma once
 
 #include "core/graph/edits.h"
-#include "core/layout/geometry.h"
+#include "ui/common/geometry.h"
 
 #include <QPainter>
 
 namespace graphtune {
-
-inline QRectF toRect(const Box& box)
-{
-    return {box.corner.x, box.corner.y, box.size.width, box.size.height};
-}
 
 struct GraphMarks {
     std::span<const NodeId> selection; ///< In ascending order.

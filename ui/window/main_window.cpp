@@ -5,6 +5,8 @@
 #include "ui/common/job_indicator.h"
 #include "ui/common/text.h"
 
+#include <QApplication>
+#include <QClipboard>
 #include <QCloseEvent>
 #include <QDateTime>
 #include <QFileDialog>
@@ -17,11 +19,6 @@
 
 namespace graphtune {
 namespace {
-
-std::filesystem::path toPath(const QString& text)
-{
-    return QFile::encodeName(text).toStdString();
-}
 
 std::filesystem::path newCaptureFile(const std::string& program)
 {
@@ -66,10 +63,12 @@ MainWindow::MainWindow() : m_banner(new Banner), m_pages(new QStackedWidget), m_
     connect(startPage, &StartPage::runRequested, this, &MainWindow::runForm);
     connect(startPage, &StartPage::demoRequested, this, [this] { runDemo(); });
     connect(startPage, &StartPage::sampleRequested, this, &MainWindow::openSample);
+    connect(startPage, &StartPage::interconnectRequested, this, &MainWindow::showInterconnect);
+    connect(startPage, &StartPage::pasteRequested, this, &MainWindow::pasteTopology);
     connect(startPage, &StartPage::browseRequested, this, &MainWindow::browse);
     connect(startPage, &StartPage::fileRequested, this, [this](const QString& path) {
-        if (!isLoading() && !m_workspace)
-            openFile(path);
+        if (!isLoading() && !m_workspace && !m_topology)
+            openFiles({path});
     });
     for (auto* job : {&m_loading, &m_saving})
         connect(job, &Job::failed, this, [this](const QString& message) { m_banner->say(Role::Bad, message); });
@@ -83,7 +82,7 @@ MainWindow::~MainWindow()
 
 MainWindow& MainWindow::freeWindow()
 {
-    if (!m_workspace && !isLoading())
+    if (!m_workspace && !m_topology && !isLoading())
         return *this;
     auto* window = new MainWindow;
     window->setAttribute(Qt::WA_DeleteOnClose);
@@ -91,22 +90,79 @@ MainWindow& MainWindow::freeWindow()
     return *window;
 }
 
-void MainWindow::openFile(const QString& path)
+void MainWindow::openFiles(const QStringList& paths)
 {
+    if (paths.isEmpty())
+        return;
     auto& window = freeWindow();
-    const auto name = QFileInfo(path).fileName();
     window.m_loading.start(
-        "Opening " + name, [file = toPath(path)](Progress& progress) { return graphtune::openFile(file, progress); },
-        [&window, path, name](Capture capture) {
-            addRecentFile(path);
-            window.setDocument(std::make_unique<Document>(std::move(capture), name));
+        "Opening " + QFileInfo(paths[0]).fileName(),
+        [paths](Progress& progress) {
+            std::vector<std::filesystem::path> files;
+            std::ranges::transform(paths, std::back_inserter(files), toFilePath);
+            return openTogether(files, progress);
+        },
+        [&window, paths](OpenedFiles opened) {
+            std::ranges::for_each(paths, addRecentFile);
+            for (auto& [name, capture] : opened.captures)
+                window.freeWindow().showCapture(std::move(capture), qs(name));
+            if (!opened.problems.empty())
+                window.freeWindow().m_banner->say(Role::Bad, qs(opened.problems[0]));
+        });
+}
+
+void MainWindow::showCapture(Capture capture, const QString& name)
+{
+    if (capture.holdsOnlyTopology())
+        showTopologyPage(name).showSaved(capture.topology(), nullptr);
+    else
+        setDocument(std::make_unique<Document>(std::move(capture), name));
+}
+
+TopologyPage& MainWindow::showTopologyPage(const QString& title)
+{
+    setDocument(nullptr);
+    setWindowTitle(title + " – Graphtune");
+    m_topology = new TopologyPage(*m_banner);
+    m_pages->setCurrentIndex(m_pages->addWidget(m_topology));
+    connect(m_topology, &TopologyPage::runRequested, this, &MainWindow::run);
+    return *m_topology;
+}
+
+void MainWindow::showInterconnect()
+{
+    const auto* document = m_workspace ? &m_workspace->document() : nullptr;
+    if (document && document->capture().topology())
+        freeWindow()
+            .showTopologyPage("The machine of " + document->title())
+            .showSaved(document->capture().topology(), document->current() ? document->current()->graph : nullptr);
+    else
+        freeWindow().showTopologyPage("This machine").probe(false);
+}
+
+void MainWindow::pasteTopology()
+{
+    if (m_topology) {
+        m_topology->addText(QApplication::clipboard()->text());
+        return;
+    }
+    auto& window = freeWindow();
+    window.m_loading.start(
+        "Reading",
+        [text = QApplication::clipboard()->text().toStdString()](Progress&) {
+            auto topology = std::make_shared<Topology>();
+            addTopologyText(*topology, text);
+            return topology;
+        },
+        [&window](std::shared_ptr<Topology> topology) {
+            window.showTopologyPage("Pasted topology").showSaved(std::move(topology), nullptr);
         });
 }
 
 void MainWindow::openSample()
 {
     try {
-        openFile(QFile::decodeName(shippedFile("share/graphtune/synthetic-decoder-block.dot").c_str()));
+        openFiles({QFile::decodeName(shippedFile("share/graphtune/synthetic-decoder-block.dot").c_str())});
     } catch (const Error& error) {
         m_banner->say(Role::Bad, error.what());
     }
@@ -114,14 +170,12 @@ void MainWindow::openSample()
 
 void MainWindow::browse()
 {
-    for (const auto& path :
-         QFileDialog::getOpenFileNames(this, "Open", {}, "All files (*);;Captures (*.graphtune);;Dumps (*.dot)"))
-        openFile(path);
+    openFiles(QFileDialog::getOpenFileNames(this, "Open", {}, "All files (*);;Captures (*.graphtune);;Dumps (*.dot)"));
 }
 
-void MainWindow::run(SessionOptions options)
+void MainWindow::run(const SessionOptions& options)
 {
-    freeWindow().start(std::move(options), false);
+    freeWindow().start(options, false);
 }
 
 void MainWindow::runDemo(const std::vector<std::string>& arguments)
@@ -140,7 +194,7 @@ void MainWindow::runForm(const LaunchForm& form)
     try {
         auto process = parseCommandLine(form.command.toStdString());
         process.workingDirectory =
-            toPath(form.folder.startsWith("~/") ? QDir::homePath() + form.folder.mid(1) : form.folder);
+            toFilePath(form.folder.startsWith("~/") ? QDir::homePath() + form.folder.mid(1) : form.folder);
         setLastLaunch(form);
         run({.process = std::move(process)});
     } catch (const Error& error) {
@@ -181,7 +235,7 @@ void MainWindow::saveAs()
         return;
     m_saving.start(
         "Saving",
-        [records = m_workspace->document().capture().records(), file = toPath(path)](Progress& progress) {
+        [records = m_workspace->document().capture().records(), file = toFilePath(path)](Progress& progress) {
             saveCapture(records, file, progress);
             return true;
         },
@@ -194,6 +248,7 @@ void MainWindow::saveAs()
 void MainWindow::setDocument(std::unique_ptr<Document> document)
 {
     delete std::exchange(m_workspace, nullptr);
+    delete std::exchange(m_topology, nullptr);
     m_banner->hide();
     m_savedAs.clear();
     setWindowTitle(document ? document->title() + " – Graphtune" : "Graphtune");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/topology/topology_page.h"
 #include "ui/window/start_page.h"
 #include "ui/window/workspace.h"
 
@@ -7,7 +8,7 @@ class QStackedWidget;
 
 namespace graphtune {
 
-/// The start page, or one document. Opening a second document opens a second window.
+/// The start page, one document or one topology. Opening a second opens a second window.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -15,12 +16,16 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    void openFile(const QString& path);
-    void run(SessionOptions options);
+    /// Each in a window, except that topologies of one machine are merged.
+    void openFiles(const QStringList& paths);
+    /// Of the shown capture's machine, or else of this one.
+    void showInterconnect();
+    void run(const SessionOptions& options);
     void runDemo(const std::vector<std::string>& arguments = {});
 
     /// Null on the start page.
     Workspace* workspace() const { return m_workspace; }
+    TopologyPage* topologyPage() const { return m_topology; }
     Banner& banner() const { return *m_banner; }
     bool isLoading() const { return m_loading.isRunning(); }
 
@@ -33,6 +38,9 @@ private:
     void start(SessionOptions options, bool isDemo);
     void runForm(const LaunchForm& form);
     void openSample();
+    void pasteTopology();
+    void showCapture(Capture capture, const QString& name);
+    TopologyPage& showTopologyPage(const QString& title);
     void browse();
     void saveAs();
     void setDocument(std::unique_ptr<Document> document);
@@ -45,6 +53,7 @@ private:
     Banner* m_banner;
     QStackedWidget* m_pages;
     Workspace* m_workspace = nullptr;
+    TopologyPage* m_topology = nullptr;
     QToolBar* m_toolBar = nullptr;
     QLabel* m_state;
     QString m_savedAs;

@@ -30,8 +30,7 @@ void MainWindow::createActions()
     add(file, "&New window", QKeySequence::New, [this] { freeWindow(); });
     add(file, "&Open…", QKeySequence::Open, [this] { browse(); });
     addForDocument(file, "&Save capture as…", QKeySequence::Save, always, [this](Workspace&) { saveAs(); });
-    addForDocument(file, "&Close", QKeySequence::Close, always,
-                   [this](Workspace&) { afterLeavingProgram([this] { setDocument(nullptr); }); });
+    add(file, "&Close", QKeySequence::Close, [this] { afterLeavingProgram([this] { setDocument(nullptr); }); });
     file->addSeparator();
     add(file, "&Quit", QKeySequence("Ctrl+Q"), QApplication::closeAllWindows);
 
@@ -44,6 +43,7 @@ void MainWindow::createActions()
         [](Workspace& shown) { shown.document().undoGroup().redo(); });
     addForDocument(edit, "&Select all kernels", QKeySequence::SelectAll, always,
                    [](Workspace& shown) { shown.graphView().selectAllKernels(); });
+    add(edit, "&Paste a topology", QKeySequence::Paste, [this] { pasteTopology(); });
     edit->addSeparator();
     addForDocument(edit, "&Apply", QKeySequence("Ctrl+Return"), &Document::canApply,
                    [](Workspace& shown) { shown.applyPanel().apply(); });
@@ -62,6 +62,7 @@ void MainWindow::createActions()
                                   [](Workspace& shown) { shown.graphView().zoomBy(zoomStep); });
     auto* zoomOut = addForDocument(view, "Zoom &out", QKeySequence::ZoomOut, always,
                                    [](Workspace& shown) { shown.graphView().zoomBy(1 / zoomStep); });
+    auto* interconnect = add(view, "Inter&connect", QKeySequence("Ctrl+T"), [this] { showInterconnect(); });
     auto* panels = view->addMenu("&Panels");
     m_documentActions.emplace_back(panels->menuAction(), always);
     connect(panels, &QMenu::aboutToShow, this, [this, panels] {
@@ -82,6 +83,8 @@ void MainWindow::createActions()
     m_toolBar->addActions({undo, redo});
     m_toolBar->addSeparator();
     m_toolBar->addActions({fit, zoomIn, zoomOut});
+    m_toolBar->addSeparator();
+    m_toolBar->addAction(interconnect);
     auto* gap = new QWidget;
     gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_toolBar->addWidget(gap);

@@ -69,16 +69,22 @@ StartPage::StartPage()
         auto* description = makeLabel(about, Emphasis::Quiet);
         description->setAlignment(Qt::AlignTop);
         const int at = choices->count() / 2;
-        choices->addWidget(button, 0, at);
-        choices->addWidget(description, 1, at);
-        choices->setColumnStretch(at, 1);
+        constexpr int columns = 3;
+        description->setContentsMargins(0, 0, 0, 6);
+        choices->addWidget(button, at / columns * 2, at % columns);
+        choices->addWidget(description, at / columns * 2 + 1, at % columns);
+        choices->setColumnStretch(at % columns, 1);
         connect(button, &QPushButton::clicked, this, signal);
     };
     addChoice("Try the demo", "demo", "A live image pipeline, on the GPU if there is one, else on the CPU.",
               &StartPage::demoRequested);
-    addChoice("Open a file…", "open", "A capture, or a dump from cudaGraphDebugDotPrint.", &StartPage::browseRequested);
+    addChoice("Open a file…", "open", "A capture, a CUDA graph dump or a topology.", &StartPage::browseRequested);
     addChoice("Open the CUDA sample", "sample", "A synthetic graph, for trying edits without a GPU.",
               &StartPage::sampleRequested);
+    addChoice("See the interconnect", "interconnect", "This machine's GPUs, links and partitions.",
+              &StartPage::interconnectRequested);
+    addChoice("Paste a topology", "paste", "The output of nvidia-smi topo -m, or of a similar tool.",
+              &StartPage::pasteRequested);
     column->addLayout(choices);
 
     addSection("Recent files");

@@ -18,6 +18,8 @@ signals:
     void demoRequested();
     void sampleRequested();
     void browseRequested();
+    void interconnectRequested();
+    void pasteRequested();
     void fileRequested(const QString& path);
 
 protected:

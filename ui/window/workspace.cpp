@@ -3,29 +3,15 @@
 #include "core/live/demo.h"
 #include "ui/charts/timing_panel.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/scrolling.h"
 #include "ui/common/text.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/lists.h"
 
 #include <QDockWidget>
-#include <QScrollArea>
 #include <QVBoxLayout>
 
 namespace graphtune {
-namespace {
-
-QWidget* scrolling(QWidget* content)
-{
-    auto* area = new QScrollArea;
-    area->setWidget(content);
-    area->setWidgetResizable(true);
-    area->setFrameShape(QFrame::NoFrame);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setMinimumWidth(280);
-    return area;
-}
-
-} // namespace
 
 Workspace::Workspace(std::unique_ptr<Document> document, Banner& banner, QSize available)
     : m_document(std::move(document)), m_banner(banner), m_graphView(new GraphView(*m_document)),

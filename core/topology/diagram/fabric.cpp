@@ -84,7 +84,7 @@ void drawBar(TopologyDiagram& diagram, Box bar, std::size_t switches)
     diagram.shapes.push_back({bar, Ink::NvLink, showsEach ? "" : "NVSwitch fabric",
                               showsEach      ? ""
                               : switches > 0 ? fmt::format("{} switches", switches)
-                                             : "the source does not list its switches",
+                                             : "the source implies it, and lists no switches",
                               fabric});
     for (std::size_t at = 0; showsEach && at < switches; ++at)
         diagram.shapes.push_back(

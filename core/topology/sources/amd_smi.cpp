@@ -44,14 +44,17 @@ Topology keepDirectLinksOnly(Topology topology)
             connection.kind = LinkKind::Xgmi;
         if (connection.kind == LinkKind::Xgmi && (bandwidth ? bandwidth == 0 : weight >= 2 * weightPerHop)) {
             connection.kind = LinkKind::Unknown;
+            metrics[Metric::Links] = 0;
             metrics.erase(Metric::Hops);
             if (weight)
                 metrics[Metric::Hops] = std::round(*weight / weightPerHop);
         }
         if (connection.kind == LinkKind::Xgmi && !bandwidth && !weight)
             topology.note("Without weights or bandwidths, an XGMI pair can also be linked through other GPUs.");
-        if (bandwidth == 0)
+        if (bandwidth == 0) {
+            metrics[Metric::Links] = 0;
             metrics.erase(Metric::Nominal);
+        }
     }
     return topology;
 }

@@ -108,6 +108,7 @@ void readJson(const nlohmann::json& root, NvbandwidthReader& reader)
 void readText(const Report& report, NvbandwidthReader& reader)
 {
     std::string_view test;
+    bool awaitsSum = false;
     for (std::size_t line = 0; line < report.lines.size(); ++line) {
         const auto& words = report.words[line];
         const auto text = report.lines[line];
@@ -117,8 +118,10 @@ void readText(const Report& report, NvbandwidthReader& reader)
             test = words[1];
         else if (words[0] == "Waived:" || words[0] == "Waiving")
             reader.addWaived(words.size() > 1 ? words[1] : test);
+        awaitsSum &= words[0] != "SUM";
         if (!text.contains("(row)") || !text.contains("(column)"))
             continue;
+        awaitsSum = true;
         if (line + 1 == report.lines.size())
             throw Error("The table is cut short: it has only its title.");
         const auto& columns = report.words[line + 1];
@@ -129,6 +132,8 @@ void readText(const Report& report, NvbandwidthReader& reader)
             std::ranges::transform(row, std::back_inserter(matrix.emplace_back()), leadingNumber);
         reader.addMatrix(test, text, matrix);
     }
+    if (awaitsSum)
+        reader.topology.note("The nvbandwidth output may be cut short: its last table has no SUM line.");
 }
 
 } // namespace

@@ -1,0 +1,187 @@
+#include "ui/topology/panels.h"
+
+#include "core/base/text.h"
+#include "core/topology/best_gpus.h"
+#include "ui/common/facts_view.h"
+#include "ui/common/job.h"
+#include "ui/common/scrolling.h"
+#include "ui/common/text.h"
+#include "ui/common/theme.h"
+#include "ui/topology/matrix_view.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QHBoxLayout>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace graphtune {
+namespace {
+
+std::pair<std::string, std::vector<Field>> describeSelection(const Machine& machine)
+{
+    const auto& topology = machine.topology();
+    if (const auto pair = machine.selectedPair()) {
+        auto facts = pairFacts(topology, *pair);
+        for (const auto direction : {*pair, pair->reversed()})
+            if (const auto copied = machine.survey().copies.find(direction); copied != machine.survey().copies.end())
+                facts.push_back(
+                    {"Copied from " + topology.gpuLabel(direction.from), formatBytes(copied->second) + " a launch"});
+        return {topology.gpuLabel(pair->from) + " to " + topology.gpuLabel(pair->to), facts};
+    }
+    if (machine.selection().size() == 1)
+        return {topology.gpuLabel(machine.selection()[0]), gpuFacts(topology, machine.selection()[0])};
+    return {machine.survey().isLive ? "This machine" : "The machine", machineFacts(topology)};
+}
+
+QWidget* makeSelectionFacts(Machine& machine)
+{
+    auto* panel = new QWidget;
+    auto* title = makeLabel({}, Emphasis::Heading, "selectionTitle");
+    auto* facts = new FactsView("selectionFacts");
+    auto* hint =
+        makeLabel("Click a cell, a link, or two GPUs in turn, to see the route between them.", Emphasis::Quiet);
+    auto* column = new QVBoxLayout(panel);
+    column->addWidget(title);
+    column->addWidget(facts);
+    column->addWidget(hint);
+    column->addStretch();
+    hint->hide();
+    QObject::connect(&machine, &Machine::selectionChanged, panel, [=, &machine] {
+        const auto [heading, fields] = describeSelection(machine);
+        title->setText(qs(heading));
+        facts->setFacts(fields);
+        hint->setVisible(machine.topology().gpus.size() > 1 && !machine.selectedPair());
+    });
+    return scrolling(panel);
+}
+
+QWidget* makeBestGpus(Machine& machine)
+{
+    auto* panel = new QWidget;
+    auto* job = new Job(panel);
+    auto* count = new QSpinBox;
+    auto* copy = new QPushButton("Copy the line");
+    auto* line = makeLabel({}, Emphasis::Normal, "bestLine");
+    auto* reason = makeLabel({}, Emphasis::Quiet, "bestReason");
+    count->setObjectName("gpuCount");
+    count->setAccessibleName("GPUs for the job");
+    copy->setObjectName("copyBest");
+    line->setFont(QFont("monospace"));
+    line->setAutoFillBackground(true);
+    line->setBackgroundRole(QPalette::Base);
+    line->setFrameShape(QFrame::StyledPanel);
+    line->setMargin(6);
+    auto* row = new QHBoxLayout;
+    row->addWidget(new QLabel("GPUs for the job"));
+    row->addWidget(count);
+    row->addStretch();
+    row->addWidget(copy);
+    auto* column = new QVBoxLayout(panel);
+    column->setContentsMargins(0, 0, 0, 10);
+    column->addWidget(makeLabel("Which GPUs to use", Emphasis::Heading));
+    column->addLayout(row);
+    column->addWidget(line);
+    column->addWidget(reason);
+
+    // Lets a long list of numbers wrap.
+    constexpr QChar breakHere(0x200b);
+    const auto search = [=, &machine](bool selects) {
+        copy->setEnabled(false);
+        job->start(
+            "Searching",
+            [survey = machine.snapshot(), wanted = count->value()](Progress&) {
+                return bestGpus(survey->topology, wanted);
+            },
+            [=, &machine](const GpuChoice& choice) {
+                line->setText(qs(choice.commandLine).replace(",", QString(",") + breakHere));
+                reason->setText(qs(choice.reason));
+                copy->setEnabled(true);
+                if (selects)
+                    machine.select(choice.gpus);
+            });
+    };
+    QObject::connect(count, &QSpinBox::valueChanged, panel, [=] { search(true); });
+    QObject::connect(copy, &QPushButton::clicked, panel,
+                     [=] { QApplication::clipboard()->setText(line->text().remove(breakHere)); });
+    QObject::connect(&machine, &Machine::changed, panel, [=, &machine] {
+        const auto usable = static_cast<int>(usableGpus(machine.topology()).size());
+        const QSignalBlocker quiet(count);
+        count->setRange(1, std::max(usable, 1));
+        count->setValue(std::max(2, usable / 2));
+        panel->setVisible(usable > 0);
+        job->cancel();
+        if (usable > 0)
+            search(false);
+    });
+    return panel;
+}
+
+} // namespace
+
+QWidget* makeMatrixPanel(Machine& machine)
+{
+    auto* panel = new QWidget;
+    auto* metric = new QComboBox;
+    auto* matrix = new MatrixView(machine);
+    metric->setObjectName("metric");
+    metric->setAccessibleName("What the matrix shows");
+    auto* column = new QVBoxLayout(panel);
+    column->setContentsMargins(6, 6, 6, 0);
+    column->addWidget(metric);
+    column->addWidget(matrix, 6);
+    column->addWidget(makeSelectionFacts(machine), 5);
+    QObject::connect(metric, &QComboBox::currentIndexChanged, matrix, [=] {
+        const auto chosen = metric->currentData();
+        matrix->setMetric(chosen.isValid() ? std::optional(static_cast<Metric>(chosen.toInt())) : std::nullopt);
+    });
+    QObject::connect(&machine, &Machine::changed, panel, [=, &machine] {
+        const auto& topology = machine.topology();
+        metric->clear();
+        metric->addItem("Connection");
+        for (const auto each : pairMetrics(topology))
+            metric->addItem(qs(metricHeading(each)), static_cast<int>(each));
+        // What was measured, or else whatever is known, says more than a table of question marks.
+        const bool knowsConnections = std::ranges::any_of(
+            topology.connections, [](const auto& entry) { return connectionCode(entry.second) != "?"; });
+        const int measured = metric->findData(static_cast<int>(Metric::OneWay));
+        metric->setCurrentIndex(measured >= 0 ? measured : knowsConnections ? 0 : std::min(1, metric->count() - 1));
+        metric->setVisible(topology.gpus.size() > 1);
+        matrix->setVisible(topology.gpus.size() > 1);
+    });
+    return panel;
+}
+
+QWidget* makeAnswersPanel(Machine& machine)
+{
+    auto* panel = new QWidget;
+    auto* findings = makeLabel({}, Emphasis::Normal, "findings");
+    auto* nicTitle = makeLabel("Nearest NIC", Emphasis::Heading);
+    auto* nics = new FactsView("nearestNics");
+    auto* column = new QVBoxLayout(panel);
+    column->addWidget(makeBestGpus(machine));
+    column->addWidget(makeLabel("What looks wrong", Emphasis::Heading));
+    column->addWidget(findings);
+    column->addSpacing(10);
+    column->addWidget(nicTitle);
+    column->addWidget(nics);
+    column->addStretch();
+    QObject::connect(&machine, &Machine::changed, panel, [=, &machine] {
+        const auto& topology = machine.topology();
+        QStringList messages;
+        for (const auto& finding : machine.survey().findings)
+            messages << "⚠ " + qs(finding.message);
+        findings->setText(messages.isEmpty() ? "Nothing, in what is known of this machine." : messages.join("\n\n"));
+        setTextColour(findings, colour(messages.isEmpty() ? Role::QuietText : Role::Text));
+        std::vector<Field> nearest;
+        for (std::size_t gpu = 0; gpu < topology.gpus.size(); ++gpu)
+            if (auto names = nearestNics(topology, gpu); !names.empty())
+                nearest.push_back({topology.gpuLabel(gpu), std::move(names)});
+        nics->setFacts(nearest);
+        nicTitle->setVisible(!nearest.empty());
+    });
+    return scrolling(panel);
+}
+
+} // namespace graphtune
