@@ -37,7 +37,7 @@ add_executable(core-tests
     unit/topology_sources_test.cpp)
 target_link_libraries(core-tests PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 add_dependencies(core-tests graphtune opencl-program)
-gtest_discover_tests(core-tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+gtest_discover_tests(core-tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
 if(GRAPHTUNE_WITH_CUDA)
     include(cuda.cmake)

@@ -162,7 +162,8 @@ void printDocument(const std::string& document)
 
 void printMessage(std::string_view message)
 {
-    fmt::print(stderr, "graphtune: {}\n", printable(std::string(message)));
+    // fmt::print would throw where standard error is closed.
+    std::fprintf(stderr, "graphtune: %s\n", printable(std::string(message)).c_str());
 }
 
 std::string captureReport(const Capture& capture, bool withNodes, Style style)

@@ -20,9 +20,9 @@ auto withProgress(const char* title, auto work)
         if (std::signal(number, [](int) { interruptible.cancel(); }) == SIG_IGN)
             std::signal(number, SIG_IGN);
     auto result = std::async(std::launch::async, [&] { return work(interruptible); });
-    bool shown = false;
+    const bool shown = ::isatty(STDERR_FILENO) != 0;
     while (result.wait_for(std::chrono::milliseconds(300)) != std::future_status::ready)
-        if ((shown = ::isatty(STDERR_FILENO) != 0))
+        if (shown)
             fmt::print(stderr, "\r{}… {:.0f}% ", title, interruptible.done() * 100);
     if (shown)
         fmt::print(stderr, "\r\x1b[K");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace graphtune {
 
@@ -20,7 +21,7 @@ Timeline timelineOf(const CapturedGraph& graph, std::size_t runs)
         for (std::ptrdiff_t at = 0; at < last - first; at += step)
             if (first[at].counted)
                 times.at(static_cast<std::size_t>(first[at].arm)).push_back(static_cast<double>(first[at].nanoseconds));
-        const auto middle = static_cast<double>(first[(last - first) / 2].launch);
+        const auto middle = static_cast<double>(std::midpoint(first->launch, (last - 1)->launch));
         auto& [original, variant] = times;
         if (!original.empty())
             timeline.original.push_back({middle, quantile(std::move(original), 0.5)});

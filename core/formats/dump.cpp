@@ -50,8 +50,9 @@ std::string takeDigraph(std::string_view text, std::size_t& position)
             source += "\\\n";
         } else if (!quoted && c == '{' && ++depth > maxGraphNesting) {
             throw Error("It nests subgraphs more than {} deep.", maxGraphNesting);
-        } else if (!quoted && c == '}' && depth > 0 && --depth == 0) {
-            return source;
+        } else if (!quoted && c == '}' && depth > 0) {
+            if (--depth == 0)
+                return source;
         }
     }
     throw Error("The dump is cut short: it ends {}.", quoted ? "inside a label" : "before its closing brace");

@@ -25,7 +25,7 @@ const Library& cupti()
         std::vector<std::string> names;
         for (const auto& folder :
              std::vector<std::string>{"", home + "/lib64/", home + "/extras/CUPTI/lib64/", "/usr/local/cuda/lib64/",
-                                      "/usr/local/cuda/extras/CUPTI/lib64/", GRAPHTUNE_CUPTI_FOLDER "/"})
+                                      "/usr/local/cuda/extras/CUPTI/lib64/", std::string(GRAPHTUNE_CUPTI_FOLDER) + "/"})
             names.insert(names.end(), {folder + "libcupti.so.13", folder + "libcupti.so.12"});
         return Library(names);
     }();

@@ -195,6 +195,7 @@ std::vector<Field> gpuFacts(const Topology& topology, std::size_t position)
     const auto& gpu = topology.gpus.at(position);
     const auto* numa = gpu.place.numa ? &topology.numaNodes[*gpu.place.numa] : nullptr;
     std::vector<std::string> switchLinks;
+    switchLinks.reserve(gpu.switchLinks.size());
     for (const auto& [address, count] : gpu.switchLinks)
         switchLinks.push_back(std::to_string(count));
     auto facts = withoutBlanks({{"Name", gpu.name},

@@ -23,7 +23,7 @@ protected:
 
     void use(const std::string& vendor) { sandbox.set("LD_LIBRARY_PATH", shippedFile("tests/standin-" + vendor)); }
 
-    Topology probe(const std::string& faults = "", MachineProbe options = {.withOpenCl = false})
+    Topology probe(const std::string& faults = "", const MachineProbe& options = {.withOpenCl = false})
     {
         sandbox.set("STANDIN_MACHINE", faults);
         Progress progress;

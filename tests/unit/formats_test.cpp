@@ -33,8 +33,8 @@ TEST(Dump, ReadsEveryVerboseForm)
 {
     const auto graph = dump(kinds()).at(0);
     std::vector<std::string> nodes;
-    for (const auto& node : graph.nodes)
-        nodes.push_back(nodeTitle(node) + "|" + nodeSubtitle(node));
+    std::ranges::transform(graph.nodes, std::back_inserter(nodes),
+                           [](const auto& node) { return nodeTitle(node) + "|" + nodeSubtitle(node); });
     EXPECT_THAT(nodes,
                 ElementsAre("step|2x3 blocks of 8x4x2", "Fill|2 KiB", "Copy|HtoD 192 B", "Conditional|SWITCH",
                             "Event record|", "Allocation|1 KiB", "TELEPORT|", "Copy|DtoH 2 KiB", "plain_kernel|"));

@@ -37,12 +37,9 @@ TEST(KernelSource, FindsTheGroupHoweverItIsReached)
              "kernel void k(global int* a) { *a = get_lo\\\ncal_id(0); }",
              "kernel void k(global int* a) {\n#ifdef __GPU__\n barrier(0);\n#endif\n }",
              "#define JOIN(a, b) a##b\nkernel void k(global int* a) { *a = JOIN(get_lo, cal_id)(0); }",
-             "#define MAKE(name) int name(void) { return get_local_id(0); }\nMAKE(id)\nint f(void) { return 0; "
-             "}\nkernel void k(global int* a) { *a = id(); }",
-             "#define OPEN {\n#define CLOSE }\nint id(void) OPEN return get_local_id(0); CLOSE\nkernel void k(global "
-             "int* a) { *a = id(); }",
-             "#if A\nint id(void) {\n#else\nint id(int x) {\n#endif\nreturn get_local_id(0); }\nkernel void k(global "
-             "int* a) { *a = id(); }",
+             "#define MAKE(n) int n() { return get_local_id(0); }\nMAKE(id)\nint f() { }\nkernel void k() { id(); }",
+             "#define OPEN {\n#define CLOSE }\nint id() OPEN return get_local_id(0); CLOSE\nkernel void k() { id(); }",
+             "#if A\nint id() {\n#else\nint id(int x) {\n#endif\nreturn get_local_id(0); }\nkernel void k() { id(); }",
              "ushort (id)(void) { return get_local_id(0); }\nkernel void k(global int* a) { *a = id(); }",
              helper + "int outer(void) { return id(); }\nkernel void k(global int* a) { *a = outer(); }",
              helper + "#define ALIAS id\nkernel void k(global int* a) { *a = ALIAS(); }",

@@ -75,6 +75,7 @@ PartitionPanel::PartitionPanel()
           "Charting runs the program on 1, 2, 4… compute units, and stops it each time once it has been timed."))
 {
     m_device->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_mode->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_value->setEditable(true);
     m_value->setCompleter(nullptr);
     m_command->setPlaceholderText("The demo, or your OpenCL program");
@@ -87,13 +88,13 @@ PartitionPanel::PartitionPanel()
     buttons->addWidget(m_scale);
     auto* form = new QFormLayout;
     form->addRow("Device", m_device);
-    form->addRow("", m_about);
     form->addRow("Split", how);
     form->addRow(m_preview);
     form->addRow("Part", m_part);
     form->addRow("Program", m_command);
     form->addRow(buttons);
     auto* column = new QVBoxLayout(this);
+    column->addWidget(m_about);
     column->addLayout(form);
     column->addWidget(m_problem);
     column->addWidget(makeJobIndicator(m_asking));

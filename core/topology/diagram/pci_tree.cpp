@@ -59,6 +59,7 @@ public:
     TopologyDiagram draw() const
     {
         std::vector<TopologyDiagram> groups;
+        groups.reserve(m_topology.numaNodes.size() + 1);
         for (std::size_t numa = 0; numa < m_topology.numaNodes.size(); ++numa)
             groups.push_back(framed(drawSubtree({Part::Kind::Numa, numa}, diagramWidth), ""));
         if (const auto loose = m_children.find(std::nullopt); loose != m_children.end()) {
