@@ -15,7 +15,8 @@ namespace {
 void setTicks(QValueAxis* axis, Interval range, const QString& unit, int ticks, double leastStep)
 {
     const double span = std::max(range.high - range.low, 1e-6);
-    const double rough = std::max(span / std::max(2, ticks), leastStep);
+    // Rounding the step up can turn five ticks into two, the fewest that give a scale.
+    const double rough = std::max(span / std::max(5, ticks), leastStep);
     const double decade = std::pow(10, std::floor(std::log10(rough)));
     const double step = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
     // A range that is wide for the old interval would lay out thousands of ticks on the way.
