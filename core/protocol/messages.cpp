@@ -51,7 +51,7 @@ Json toJson(const T& value)
         object["type"] = tagsOf(&value).at(value.index());
         return object;
     } else {
-        // Blank members are left out, and fromJson back as the struct's defaults.
+        // Blank members are left out, and read back as the struct's defaults.
         auto object = Json::object();
         fields(value, [&](const char* key, const auto& member) {
             if (!isBlank(member))
@@ -131,7 +131,7 @@ T decodeAny(std::string_view text)
         fromJson(Json::parse(text), value);
         return value;
     } catch (const Json::exception& error) {
-        throw Error("A record cannot be fromJson: {}", error.what());
+        throw Error("A record cannot be read: {}", error.what());
     }
 }
 
