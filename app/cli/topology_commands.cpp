@@ -39,11 +39,12 @@ Topology topologyOf(const std::vector<std::string>& files, std::map<GpuPair, std
     captures.reserve(files.size());
     for (const auto& file : files)
         captures.push_back(addTopologyFile(topology, file == "-" ? "/dev/stdin" : file, progress));
+    if (!copies)
+        return topology;
     for (const auto& capture : captures)
         for (const auto& graph : capture.graphs())
             for (const auto& [pair, bytes] : copiesBetweenGpus(topology, *graph.graph))
-                if (copies)
-                    (*copies)[pair] += bytes;
+                (*copies)[pair] += bytes;
     return topology;
 }
 

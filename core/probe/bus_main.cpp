@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/protocol/messages.h"
+#include "core/probe/answer.h"
 #include "core/topology/sources/readers.h"
 
 #include <hwloc.h>
@@ -87,18 +87,11 @@ void addKernelFacts(Topology& topology)
 } // namespace
 
 int main(int argc, char** argv)
-try {
+{
     if (argc < 2)
         return 2;
-    ProbeResult result;
-    try {
+    return answerIn(argv[1], [](ProbeResult& result) {
         result.topology = listBus();
         addKernelFacts(result.topology);
-    } catch (const Error& error) {
-        result.failure = error.what();
-    }
-    writeFile(argv[1], encode(result));
-    return 0;
-} catch (const std::exception&) {
-    return 2;
+    });
 }

@@ -1,6 +1,6 @@
 // graphtune-probe RESULT-FILE JOB [ARGUMENTS]. Graphtune starts it; see core/live/helper.h.
 
-#include "core/base/files.h"
+#include "core/probe/answer.h"
 #include "core/probe/probes.h"
 #include "core/protocol/messages.h"
 
@@ -36,17 +36,8 @@ void work(const std::string& job, const std::vector<std::string>& arguments, Pro
 } // namespace
 
 int main(int argc, char** argv)
-try {
+{
     if (argc < 3)
         return 2;
-    ProbeResult result;
-    try {
-        work(argv[2], {argv + 3, argv + argc}, result);
-    } catch (const Error& error) {
-        result.failure = error.what();
-    }
-    writeFile(argv[1], encode(result));
-    return 0;
-} catch (const std::exception&) {
-    return 2;
+    return answerIn(argv[1], [&](ProbeResult& result) { work(argv[2], {argv + 3, argv + argc}, result); });
 }

@@ -200,19 +200,14 @@ void inferTree(Topology& topology)
 
 void addSwitchedLinks(Topology& topology)
 {
-    const auto total = [&](std::size_t gpu) {
-        int links = 0;
-        for (const auto& [address, count] : topology.gpus[gpu].switchLinks)
-            links += count;
-        return links;
-    };
     // The switches of one machine form one fabric, although no source lists the links between them.
     for (const auto pair : topology.pairs()) {
         if (topology.gpus[pair.from].switchLinks.empty() || topology.gpus[pair.to].switchLinks.empty())
             continue;
         for (const auto direction : {pair, pair.reversed()}) {
             topology.connections[direction].kind = LinkKind::NvLink;
-            topology.connections[direction].metrics[Metric::Links] = std::min(total(pair.from), total(pair.to));
+            topology.connections[direction].metrics[Metric::Links] =
+                std::min(topology.gpus[pair.from].switchLinkCount(), topology.gpus[pair.to].switchLinkCount());
         }
     }
 }

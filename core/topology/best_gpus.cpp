@@ -28,8 +28,8 @@ double assumedSpeed(const Topology& topology, GpuPair pair)
         return 1;
     if (connection.kind == LinkKind::NvLink || connection.kind == LinkKind::Xgmi)
         return valueOf(metrics, Metric::Nominal).value_or(25 * valueOf(metrics, Metric::Links).value_or(1));
-    const bool isRelayed = topology.gpus[pair.from].vendor != Vendor::Nvidia &&
-                           routeBetween(topology, pair).parts.size() > 2 && !routeBetween(topology, pair).overPcie;
+    const auto route = topology.gpus[pair.from].vendor == Vendor::Nvidia ? PairRoute() : routeBetween(topology, pair);
+    const bool isRelayed = route.parts.size() > 2 && !route.overPcie;
     constexpr std::array byDistance{12, 11, 9, 8, 6};
     return isRelayed ? 16 : byDistance.at(static_cast<std::size_t>(connection.distance.value_or(PciDistance::Node)));
 }

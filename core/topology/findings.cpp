@@ -142,15 +142,11 @@ private:
 
     void findNarrowLinks()
     {
-        const auto linksOf = [](const Gpu& gpu) {
-            return std::accumulate(gpu.switchLinks.begin(), gpu.switchLinks.end(), 0,
-                                   [](int sum, const auto& entry) { return sum + entry.second; });
-        };
         std::map<std::string, int> widest;
         int mostLinks = 0;
         for (const auto& gpu : m_topology.gpus) {
             widest[gpu.name] = std::max(widest[gpu.name], gpu.place.pcie.width.value_or(0));
-            mostLinks = std::max(mostLinks, linksOf(gpu));
+            mostLinks = std::max(mostLinks, gpu.switchLinkCount());
         }
         overGpus("narrow-link", "These links are below their width",
                  "Check the slot, the riser and the firmware's lane settings. A laptop narrows an idle link.",
@@ -159,8 +155,8 @@ private:
                      if (const int full = link.maxWidth.value_or(widest[gpu.name]); link.width && *link.width < full)
                          return fmt::format("runs at x{}, {} x{}", *link.width,
                                             link.maxWidth ? "and can do" : "and others like it at", full);
-                     return linksOf(gpu) > 0 && linksOf(gpu) < mostLinks
-                                ? fmt::format("has {} NVLinks up, and others {}", linksOf(gpu), mostLinks)
+                     return gpu.switchLinkCount() > 0 && gpu.switchLinkCount() < mostLinks
+                                ? fmt::format("has {} NVLinks up, and others {}", gpu.switchLinkCount(), mostLinks)
                                 : "";
                  });
     }

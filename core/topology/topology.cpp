@@ -81,6 +81,14 @@ std::string_view distanceMeaning(PciDistance distance)
     return meanings.at(static_cast<std::size_t>(distance));
 }
 
+int Gpu::switchLinkCount() const
+{
+    int links = 0;
+    for (const auto& [address, count] : switchLinks)
+        links += count;
+    return links;
+}
+
 const Connection& Topology::between(GpuPair pair) const
 {
     static const Connection unknown;

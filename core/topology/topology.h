@@ -114,6 +114,7 @@ struct Gpu {
     std::string iommuMode;
     Metrics host;
 
+    int switchLinkCount() const;
     bool operator==(const Gpu&) const = default;
 };
 

@@ -136,18 +136,10 @@ TEST_F(Cli, TheManualHoldsTheAttributeTable)
 
 TEST_F(Cli, RealDumpsGiveTheirListedCounts)
 {
-    const std::filesystem::path samples = environmentValue("GRAPHTUNE_SAMPLES");
     if (samples.empty())
         GTEST_SKIP() << "GRAPHTUNE_SAMPLES is not set";
-    std::ptrdiff_t checked = 0;
-    const auto listing = readFile(samples / "SOURCES.tsv");
-    for (const auto row : split(listing, "\n")) {
-        if (!row.starts_with("graphs/"))
-            continue;
-        const std::string notes(split(row, "\t").back());
-        const auto graph = Json::parse(graphtune({"info", "--json", "--nodes", samples / split(row, "\t")[0]}).output)
-                               .at("graphs")
-                               .at(0);
+    for (const auto& [path, notes] : listedSamples("graphs")) {
+        const auto graph = Json::parse(graphtune({"info", "--json", "--nodes", path}).output).at("graphs").at(0);
         EXPECT_THAT(notes,
                     HasSubstr(fmt::format(" {} nodes {} edges", graph["nodes"].get<int>(), graph["edges"].get<int>())));
         const std::map<std::string, std::string> keywords{{"kernel", "KERNEL"},
@@ -160,9 +152,7 @@ TEST_F(Cli, RealDumpsGiveTheirListedCounts)
             ++kinds[keywords.at(node["kind"])];
         for (const auto& [keyword, count] : kinds)
             EXPECT_THAT(notes, testing::ContainsRegex(fmt::format("[( ]{} {}", count, keyword)));
-        ++checked;
     }
-    EXPECT_EQ(checked, std::distance(std::filesystem::directory_iterator(samples / "graphs"), {}));
 }
 
 } // namespace

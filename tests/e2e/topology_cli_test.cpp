@@ -85,17 +85,9 @@ INSTANTIATE_TEST_SUITE_P(OpenCl, PartitionCli, testing::Values("system", "7.1"))
 
 TEST_F(TopologyCli, RealTopologiesGiveTheirListedCountsAndTheBestGpus)
 {
-    const std::filesystem::path samples = environmentValue("GRAPHTUNE_SAMPLES");
     if (samples.empty())
         GTEST_SKIP() << "GRAPHTUNE_SAMPLES is not set";
-    std::ptrdiff_t checked = 0;
-    const auto listing = readFile(samples / "SOURCES.tsv");
-    for (const auto row : split(listing, "\n")) {
-        if (!row.starts_with("topology/"))
-            continue;
-        ++checked;
-        const auto path = samples / split(row, "\t")[0];
-        const std::string notes(split(row, "\t").back());
+    for (const auto& [path, notes] : listedSamples("topology")) {
         SCOPED_TRACE(path.string());
         if (notes.starts_with("NCCL graph XML")) {
             expectError(graphtune({"topo", path}), "NCCL graph file");
@@ -122,7 +114,6 @@ TEST_F(TopologyCli, RealTopologiesGiveTheirListedCountsAndTheBestGpus)
         for (std::size_t count = 1; count <= gpus; ++count)
             EXPECT_EQ(bestGpus(topology, count).gpus, bruteForceBest(topology, count));
     }
-    EXPECT_EQ(checked, std::distance(std::filesystem::directory_iterator(samples / "topology"), {}));
 }
 
 } // namespace

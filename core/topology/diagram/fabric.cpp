@@ -36,9 +36,7 @@ std::vector<Row> rowsOf(const Topology& topology, const Row& gpus)
 
 double linkCount(const Topology& topology, std::size_t gpu)
 {
-    double count = 0;
-    for (const auto& [address, links] : topology.gpus[gpu].switchLinks)
-        count += links;
+    double count = topology.gpus[gpu].switchLinkCount();
     for (std::size_t other = 0; topology.gpus[gpu].switchLinks.empty() && other < topology.gpus.size(); ++other)
         count = std::max(count, valueOf(topology.between({gpu, other}).metrics, Metric::Links).value_or(0));
     return count;
