@@ -1,0 +1,223 @@
+#include "core/agent/exec/exec_graph.h"
+
+#include "core/agent/agent.h"
+#include "core/agent/exec/thunks.h"
+#include "core/agent/guard.h"
+#include "core/analysis/edit_rules.h"
+#include "core/analysis/variant_rules.h"
+#include "core/base/clock.h"
+
+#include <utility>
+
+namespace graphtune {
+namespace {
+
+/// How long an Apply waits for the update that would bring our copy up to date.
+constexpr std::uint64_t updatePatienceNanoseconds = 3'000'000'000;
+
+} // namespace
+
+std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth)
+{
+    const auto& runtime = birth.residence->runtime;
+    auto skeleton = Skeleton::of(runtime, birth.source);
+    const StoredGraph graph(describeGraph(runtime, skeleton, birth.flags));
+    auto watched = std::make_shared<ExecGraph>(birth, graph, skeleton.structure());
+    try {
+        // The distinct nodes show whether there is an obstacle; naming its node takes all of them.
+        auto distinct = graph.frame();
+        distinct.nodes = graph.packed()->distinct;
+        if (!variantBlocker(distinct).empty())
+            throw Error("{}", variantBlocker(*graph.borrow()));
+        if (!distinct.device || !birth.residence->context)
+            throw Error("The program instantiated this graph with no current context, so its device is unknown.");
+        if (Agent::settings().takesEdits)
+            watched->m_copy.take(birth.source, std::move(skeleton), true);
+    } catch (const Error& error) {
+        watched->lock(error.what(), Route::AtNextStart);
+    }
+    return watched;
+}
+
+ExecGraph::ExecGraph(Birth& birth, const StoredGraph& graph, std::uint64_t structure)
+    : WatchedGraph(graph, birth.nanoseconds), m_residence(birth.residence), m_runtime(m_residence->runtime),
+      m_flags(birth.flags), m_copy(m_residence, structure), m_recipe(std::move(birth.recipe)),
+      m_shownShape(graph.fingerprint().shape), m_order(m_residence)
+{
+}
+
+std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Variant* running, Outcome& outcome)
+{
+    const auto* original = m_copy.current();
+    if (!original || !Agent::settings().takesEdits)
+        throw Error("This program was started for capture only.");
+    const DriverScope scope(*m_residence);
+    // Read again rather than kept, which would cost memory for each of thousands of graphs.
+    const auto graph = describeGraph(m_runtime, original->skeleton, m_flags).unpack();
+    if (const auto shape = fingerprintOf(graph).shape; std::exchange(m_shownShape, shape) != shape) {
+        post(GraphChanged{id(), StoredGraph(PackedGraph::from(graph))});
+        throw Error("The program has put other kernels into this graph, which is now shown as it is. Apply again.");
+    }
+    requireAllowed(graph, command.edits, command.riskConfirmed);
+    outcome.streamPriority = m_streamPriority;
+    auto variant = buildVariant(graph, *original, running ? running->edits : Edits(), command, outcome);
+    for (const NodeId node : m_copy.disabled)
+        m_runtime.check(m_runtime.setEnabled(variant->exec.get(), variant->origin.skeleton.nodes[node].handle, 0),
+                        "disable a node as the program has");
+    if (variant->lastLaunch)
+        m_outliving.push_back(variant);
+    return variant;
+}
+
+void ExecGraph::apply(const ApplyCommand& command)
+{
+    const std::lock_guard lock(m_driverMutex);
+    if (!m_copy.current() && Agent::settings().takesEdits && postpone(command))
+        m_waitingUntil = steadyNanoseconds() + updatePatienceNanoseconds;
+    else
+        applyNow(command, m_programChangesIt);
+}
+
+void ExecGraph::revert(const std::string& reason)
+{
+    const std::lock_guard lock(m_driverMutex);
+    WatchedGraph::revert(reason);
+}
+
+void ExecGraph::lock(const std::string& reason, Route route)
+{
+    const std::lock_guard lock(m_driverMutex);
+    stopFollowing(reason, route);
+}
+
+void ExecGraph::stopFollowing(const std::string& reason, Route route)
+{
+    WatchedGraph::lock(reason, route);
+    m_copy.loseTrack();
+    m_copy.dropClone();
+}
+
+bool ExecGraph::collect(std::vector<Record>& records)
+{
+    const std::lock_guard lock(m_driverMutex);
+    if (m_waitingUntil != 0 && steadyNanoseconds() > m_waitingUntil) {
+        m_waitingUntil = 0;
+        refuseWaiting("Graphtune's copy of this graph is behind the program's own changes, and no update has come to "
+                      "renew it.",
+                      Route::AtNextStart);
+    }
+    if (unfollowedFunctionInUse && !isLocked())
+        stopFollowing("The program uses a graph function of a newer driver than Graphtune knows.", Route::NotApplied);
+    std::erase_if(m_outliving, [](const auto& each) { return each.use_count() == 1 && !each->mayBeRunning(); });
+    std::ranges::move(std::exchange(m_collected, {}), std::back_inserter(records));
+    if (WatchedGraph::collect(records) || !m_outliving.empty())
+        return true;
+    // Here, and not in the destructor, where no lock would keep the context alive.
+    const std::lock_guard launchLock(m_launchMutex);
+    m_events.reset();
+    m_order.dropEvents();
+    m_recipe.reset();
+    return false;
+}
+
+std::unique_lock<std::recursive_mutex> ExecGraph::suspend()
+{
+    std::unique_lock lock(m_driverMutex);
+    guarded([&] { WatchedGraph::collect(m_collected); });
+    return lock;
+}
+
+void ExecGraph::abandon()
+{
+    m_residence->alive = false;
+    dropStopwatches();
+    retire();
+}
+
+bool ExecGraph::belongsHere(StreamHandle stream)
+{
+    void* context = m_runtime.contextOf(stream);
+    if (context && !m_residence->context) {
+        const DriverScope scope(m_runtime, context);
+        m_residence->device = m_runtime.currentDevice();
+        m_residence->context = context;
+    }
+    return context && context == m_residence->context;
+}
+
+void ExecGraph::noteStrayLaunch()
+{
+    constexpr std::uint64_t enough = 20;
+    if (++m_strayLaunches == enough)
+        post(
+            Noted{"Launches of a graph are passed on untimed and unedited. They go to a stream of another context than "
+                  "the graph's, or come while the program has an error that it has not read."});
+}
+
+std::unique_ptr<EventStopwatch> ExecGraph::startStopwatch(Plan& plan, StreamHandle stream)
+{
+    if (int priority = 0; m_runtime.streamGetPriority(stream, &priority) == exec_api::success)
+        m_streamPriority = priority;
+    std::unique_ptr<Tracer::Trace> nodes;
+    try {
+        if (plan.traced) {
+            const DriverScope scope(*m_residence);
+            nodes = m_runtime.tracer().begin();
+        }
+    } catch (const Error& error) {
+        trace(0);
+        post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
+    }
+    plan.traced = nodes != nullptr;
+    if (!m_events)
+        m_events = std::make_shared<EventPool>(m_residence);
+    return std::make_unique<EventStopwatch>(m_events, stream, std::move(nodes));
+}
+
+Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHandle stream, StreamHandle ourStream)
+{
+    if (!m_residence->alive)
+        return launcher(exec, stream);
+    // A failure of ours would replace an error that the program has yet to read, so then we call as little as we can.
+    const bool errorPending = m_runtime.hasPendingError();
+    int capture = 0;
+    const bool mayCall = !errorPending || m_order.lastWasVariant();
+    const bool isKnown = mayCall && m_runtime.streamIsCapturing(ourStream, &capture) == exec_api::success;
+    if (capture != 0)
+        return launcher(exec, stream);
+
+    auto plan = planLaunch();
+    const bool atHome = isKnown && !errorPending && (plan.timed || plan.trial != 0) && belongsHere(ourStream);
+    if (plan.timed && !atHome)
+        guarded([&] { noteStrayLaunch(); });
+    const auto* variant = unfollowedFunctionInUse ? nullptr : static_cast<const ExecVariant*>(plan.variant.get());
+    auto arm = variant && atHome && m_order.follow(ourStream, Arm::Variant) ? Arm::Variant : Arm::Original;
+    if (arm == Arm::Original && mayCall) {
+        m_order.follow(ourStream, arm);
+        plan.counted &= m_order.cacheIsClean();
+    }
+    std::unique_ptr<EventStopwatch> stopwatch;
+    if (plan.timed && atHome)
+        guarded([&] { stopwatch = startStopwatch(plan, ourStream); });
+    plan.counted &= !m_runtime.tracer().isOn();
+
+    if (arm == Arm::Variant && launcher(variant->exec.get(), stream) != exec_api::success) {
+        arm = Arm::Original;
+        m_order.follow(ourStream, arm);
+    }
+    if (const auto status = arm == Arm::Original ? launcher(exec, stream) : exec_api::success;
+        status != exec_api::success)
+        return status;
+    if (stopwatch)
+        stopwatch->stop(ourStream);
+    if (arm == Arm::Variant)
+        variant->noteLaunch(ourStream);
+    m_order.noteLaunch(ourStream, arm, plan.trial != 0 && atHome, arm == Arm::Variant && variant->editor.holdsCache());
+    finishLaunch(plan, arm, std::move(stopwatch));
+    plan = {};
+    if (!errorPending)
+        m_runtime.clearError();
+    return exec_api::success;
+}
+
+} // namespace graphtune

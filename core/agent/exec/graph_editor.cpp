@@ -1,0 +1,172 @@
+#include "core/agent/exec/graph_editor.h"
+
+#include "core/analysis/variant_rules.h"
+
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+
+namespace graphtune {
+
+Restorer::~Restorer()
+{
+    for (const auto& step : m_steps | std::views::reverse)
+        step();
+}
+
+GraphEditor::GraphEditor(std::shared_ptr<const Residence> residence, Edits edits, std::uint64_t programFlags,
+                         std::int64_t streamPriority)
+    : m_residence(std::move(residence)), m_runtime(m_residence->runtime), m_edits(std::move(edits)),
+      m_programFlags(programFlags), m_streamPriority(streamPriority)
+{
+}
+
+std::uint64_t GraphEditor::flags() const
+{
+    return withNeededFlags(m_programFlags, m_edits);
+}
+
+void GraphEditor::writeAttribute(NodeHandle node, EditKey key, Value value, std::uintptr_t windowBase,
+                                 Restorer* restorer)
+{
+    const auto& info = describe(key.attribute);
+    const bool isFixed =
+        info.updateRule == UpdateRule::Refused ||
+        (info.updateRule == UpdateRule::RefusedWithNodePriority && (m_programFlags & cuda_flag::nodePriority) != 0);
+    auto before = m_runtime.toRaw(key.attribute, {}, 0);
+    if (restorer) {
+        m_runtime.check(m_runtime.getAttribute(node, before.id, before.value.data()), "read an attribute");
+        restorer->add(
+            [&runtime = m_runtime, node, before] { runtime.setAttribute(node, before.id, before.value.data()); });
+    }
+    // The edit must not hide a change of the program's own that its update would have been refused for.
+    if (restorer && isFixed) {
+        int own = 0;
+        std::memcpy(&own, before.value.data(), sizeof own);
+        const int change = own - m_firstValues.try_emplace(key, own).first->second;
+        value.at(0) = info.form == ValueForm::Choice ? value[0] ^ (change != 0 ? 1 : 0) : value[0] + change;
+    }
+    const auto raw = m_runtime.toRaw(key.attribute, value, windowBase);
+    if (const auto status = m_runtime.setAttribute(node, raw.id, raw.value.data()); status != exec_api::success)
+        m_runtime.check(status, fmt::format("set {} to {}", info.key, formatValue(key.attribute, value)));
+}
+
+// Drivers hand out queues as they walk a fork's edges, and the only way to order those is to add them again.
+void GraphEditor::orderBranches(const Skeleton& skeleton, Restorer* restorer) const
+{
+    const auto orderOf = [&](const Edge& edge) {
+        const auto edit = m_edits.find({edge.to, Attribute::BranchOrder});
+        return edit == m_edits.end() ? 0 : edit->second.at(0);
+    };
+    std::map<NodeId, std::vector<Edge>> forks;
+    for (const auto& edge : skeleton.edges)
+        if (orderOf(edge) != 0)
+            forks[edge.from];
+    for (const auto& edge : skeleton.edges)
+        if (const auto fork = forks.find(edge.from); fork != forks.end())
+            fork->second.push_back(edge);
+    for (auto& [source, edges] : forks) {
+        if (std::ranges::count(edges, EdgeKind::Full, &Edge::kind) != std::ssize(edges))
+            throw Error("Node {} has a programmatic or launch-completion edge, so its branches keep their order.",
+                        source);
+        const auto targets = [&, &list = edges] {
+            std::vector<NodeHandle> handles;
+            for (const auto& edge : list)
+                handles.push_back(skeleton.nodes[edge.to].handle);
+            return handles;
+        };
+        const auto before = targets();
+        std::ranges::stable_sort(edges, {}, orderOf);
+        const std::vector from(edges.size(), skeleton.nodes[source].handle);
+        auto* graph = skeleton.nodes[source].owner;
+        m_runtime.check(m_runtime.removeEdges(graph, from.data(), before.data(), from.size()), "reorder the branches");
+        const auto status = m_runtime.addEdges(graph, from.data(), targets().data(), from.size());
+        const auto restore = [&runtime = m_runtime, graph, from, before, added = status == exec_api::success] {
+            if (!added || runtime.removeEdges(graph, from.data(), before.data(), from.size()) == exec_api::success)
+                if (runtime.addEdges(graph, from.data(), before.data(), from.size()) != exec_api::success)
+                    for (std::size_t at = 0; at < from.size(); ++at)
+                        runtime.addEdges(graph, &from[at], &before[at], 1);
+        };
+        if (restorer)
+            restorer->add(restore);
+        m_runtime.check(status, "reorder the branches");
+    }
+}
+
+void GraphEditor::write(const Skeleton& skeleton, Restorer* restorer)
+{
+    write(skeleton, restorer, [](EditKey, const auto& step) { step(); });
+}
+
+std::string GraphEditor::rewrite(const Skeleton& skeleton, Restorer& restorer)
+{
+    std::string leftOut;
+    write(skeleton, &restorer, [&](EditKey key, const auto& step) {
+        try {
+            if (const auto rule = describe(key.attribute).updateRule;
+                rule != UpdateRule::Refused && rule != UpdateRule::RefusedWithNodePriority)
+                requireSameKernel(skeleton, key);
+            step();
+        } catch (const Error& error) {
+            leftOut = leftOut.empty() ? error.what() : leftOut;
+        }
+    });
+    return leftOut;
+}
+
+void GraphEditor::write(const Skeleton& skeleton, Restorer* restorer,
+                        const std::function<void(EditKey, const std::function<void()>&)>& attempt)
+{
+    const auto& nodes = skeleton.nodes;
+    // The flag would wake the priorities that were captured with the graph and have done nothing so far.
+    if ((flags() & ~m_programFlags & cuda_flag::nodePriority) != 0)
+        for (NodeId id = 0; id < nodes.size(); ++id)
+            if (nodes[id].kind == NodeKind::Kernel)
+                writeAttribute(nodes[id].handle, {id, Attribute::Priority}, {m_streamPriority}, 0, restorer);
+    std::map<std::uintptr_t, std::int64_t> windows;
+    for (const auto& edit : m_edits) {
+        const auto key = edit.first;
+        // An update with such a graph fails whatever we do.
+        if (key.node >= nodes.size() || nodes[key.node].kind != NodeKind::Kernel)
+            continue;
+        auto* node = nodes[key.node].handle;
+        if (!m_firstLaunches.contains(key.node))
+            m_firstLaunches[key.node] = m_runtime.launchOf(node);
+        if (key.attribute == Attribute::BranchOrder)
+            continue;
+        attempt(key, [&] {
+            std::uintptr_t base = 0;
+            if (key.attribute == Attribute::AccessWindow && !edit.second.empty()) {
+                const auto window = AccessWindow::from(edit.second);
+                base = m_runtime.windowBase(key.node, node, window);
+                auto& bytes = windows[base + window.offset];
+                bytes = std::max(bytes, window.bytes);
+            }
+            writeAttribute(node, key, edit.second, base, restorer);
+        });
+    }
+    if (attributesOf(m_edits).contains(Attribute::BranchOrder))
+        orderBranches(skeleton, restorer);
+    std::size_t windowBytes = 0;
+    for (const auto& [start, bytes] : windows)
+        windowBytes += bytes;
+    if (windowBytes > 0 && !m_cacheSetAside)
+        m_cacheSetAside = m_runtime.reserveCache(m_residence, windowBytes);
+}
+
+void GraphEditor::requireSameKernel(const Skeleton& skeleton, EditKey key) const
+{
+    const auto now = m_runtime.launchOf(skeleton.nodes.at(key.node).handle);
+    const auto& first = m_firstLaunches.at(key.node);
+    if (now.function != first.function || (describe(key.attribute).hazard == Hazard::Always && now.grid != first.grid))
+        throw Error("The program has put another kernel or grid into an edited node.");
+}
+
+void GraphEditor::requireSameKernels(const Skeleton& skeleton, std::optional<NodeId> only) const
+{
+    for (auto edit = m_edits.lower_bound({only.value_or(0), {}});
+         edit != m_edits.end() && only.value_or(edit->first.node) == edit->first.node; ++edit)
+        requireSameKernel(skeleton, edit->first);
+}
+
+} // namespace graphtune

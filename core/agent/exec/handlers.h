@@ -1,0 +1,120 @@
+// What the hooks of CUDA and HIP do alike.
+#pragma once
+
+#include "core/agent/agent.h"
+#include "core/agent/exec/exec_graph.h"
+#include "core/agent/exec/thunks.h"
+#include "core/agent/guard.h"
+
+namespace graphtune {
+
+inline std::shared_ptr<ExecGraph> watchedExec(const Runtime& runtime, ExecHandle exec)
+{
+    return Agent::isForkedChild() ? nullptr : runtime.execs.find(exec);
+}
+
+/// `real` is the program's call, with the flags to use.
+Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle source, std::uint64_t flags,
+                          const std::function<Status(std::uint64_t)>& real);
+Status watchUpdate(const Runtime& runtime, ExecHandle exec, GraphHandle source,
+                   const std::function<UpdateAnswer()>& real);
+void forgetExec(Runtime& runtime, ExecHandle exec);
+
+/// Runs `teardown`, which says whether it destroyed the context, while our thread keeps off the graphs in it.
+void aroundTeardown(const Runtime& runtime, const std::function<bool(const Residence&)>& isAffected,
+                    const std::function<bool()>& teardown);
+
+/// By pattern, so that the setters of later releases are covered too.
+bool setsNodeOfExec(std::string_view symbol);
+/// Each such setter has a twin for graphs, whose name and arguments lack only the exec.
+std::string graphLevelName(std::string_view symbol);
+/// Null if there is none.
+void* graphLevelTwin(void* library, std::string_view symbol);
+
+/// Each handler takes the driver's function, then that function's own arguments.
+template <Runtime& (*Get)()>
+struct Handlers {
+    using Word = std::uintptr_t;
+    using Twin = Status (*)(NodeHandle, Word, Word, Word, Word, Word);
+
+    static Status instantiateWithLog(Status (*real)(ExecHandle*, GraphHandle, NodeHandle*, char*, std::size_t),
+                                     ExecHandle* exec, GraphHandle graph, NodeHandle* errorNode, char* log,
+                                     std::size_t logSize)
+    {
+        return watchInstantiation(Get(), exec, graph, 0, [&](std::uint64_t flags) {
+            return flags == 0 ? real(exec, graph, errorNode, log, logSize) : Get().instantiate(exec, graph, flags);
+        });
+    }
+
+    static Status instantiateWithFlags(Status (*real)(ExecHandle*, GraphHandle, unsigned long long), ExecHandle* exec,
+                                       GraphHandle graph, unsigned long long own)
+    {
+        return watchInstantiation(Get(), exec, graph, own,
+                                  [&](std::uint64_t flags) { return real(exec, graph, flags); });
+    }
+
+    template <bool PerThreadStream>
+    static Status launch(ExecGraph::Launcher real, ExecHandle exec, StreamHandle stream)
+    {
+        const auto graph = watchedExec(Get(), exec);
+        if (!graph)
+            return real(exec, stream);
+        return graph->launch(real, exec, stream,
+                             PerThreadStream && !stream ? reinterpret_cast<StreamHandle>(exec_api::perThreadStream)
+                                                        : stream);
+    }
+
+    static Status destroyExec(Status (*real)(ExecHandle), ExecHandle exec)
+    {
+        forgetExec(Get(), exec);
+        return real(exec);
+    }
+
+    static Status update(Status (*real)(ExecHandle, GraphHandle, NodeHandle*, int*), ExecHandle exec, GraphHandle graph,
+                         NodeHandle* errorNode, int* result)
+    {
+        return watchUpdate(Get(), exec, graph, [&] {
+            const auto status = real(exec, graph, errorNode, result);
+            return status == exec_api::updateFailure && errorNode && result ? UpdateAnswer{status, *result, *errorNode}
+                                                                            : UpdateAnswer{status};
+        });
+    }
+
+    static Status setEnabled(Status (*real)(ExecHandle, NodeHandle, unsigned), ExecHandle exec, NodeHandle node,
+                             unsigned enabled)
+    {
+        const auto status = real(exec, node, enabled);
+        if (const auto graph = status == exec_api::success ? watchedExec(Get(), exec) : nullptr)
+            graph->followEnabling(node, enabled);
+        return status;
+    }
+
+    /// After the exec and the node, every setter takes at most five integers or pointers.
+    static Status setNode(Status (*real)(ExecHandle, NodeHandle, Word, Word, Word, Word, Word), ExecHandle exec,
+                          NodeHandle node, Word a, Word b, Word c, Word d, Word e)
+    {
+        const auto status = real(exec, node, a, b, c, d, e);
+        const auto onGraph = [&](NodeHandle ours) {
+            const auto twin = immortal<HandleMap<void*, Twin>>().find(reinterpret_cast<void*>(real));
+            return status == exec_api::success && twin && (*twin)(ours, a, b, c, d, e) == exec_api::success;
+        };
+        const auto onExec = [&](ExecHandle variant, NodeHandle ours) {
+            return real(variant, ours, a, b, c, d, e) == exec_api::success;
+        };
+        if (const auto graph = watchedExec(Get(), exec))
+            graph->followParameters(node, std::ref(onGraph), std::ref(onExec));
+        return status;
+    }
+
+    static void* wrapSetter(void* real, void* twin)
+    {
+        constexpr std::size_t capacity = 48;
+        if (twin && !Agent::isForkedChild())
+            guarded([&] {
+                immortal<HandleMap<void*, Twin>>().exchange(real, std::make_shared<Twin>(reinterpret_cast<Twin>(twin)));
+            });
+        return Thunks<setNode, capacity>::wrap(real);
+    }
+};
+
+} // namespace graphtune

@@ -1,0 +1,109 @@
+#include "core/agent/exec/variant_builder.h"
+
+#include "core/agent/exec/event_timing.h"
+#include "core/analysis/variant_rules.h"
+#include "core/base/text.h"
+
+namespace graphtune {
+namespace {
+
+void requireFreeMemory(const Runtime& runtime, std::size_t nodes)
+{
+    // A margin, not a measurement: the driver does not say what an exec needs.
+    constexpr std::size_t reserve = 64 << 20;
+    constexpr std::size_t perNode = 16 << 10;
+    std::size_t free = 0;
+    std::size_t total = 0;
+    runtime.check(runtime.memGetInfo(&free, &total), "report free memory");
+    if (const auto needed = reserve + perNode * nodes; free < needed)
+        throw Error("The device has only {} free. A variant is made only with {} to spare, so that the program does "
+                    "not run out.",
+                    formatBytes(free), formatBytes(needed));
+}
+
+GraphClone editedCopy(const GraphClone& original, GraphEditor& editor)
+{
+    auto copy = original.copy();
+    editor.write(copy.skeleton, nullptr);
+    return copy;
+}
+
+Owned<ExecHandle> instantiateClone(const GraphClone& source, std::uint64_t flags)
+{
+    const auto& deleter = source.root.get_deleter();
+    const auto& runtime = deleter.residence->runtime;
+    ExecHandle exec = nullptr;
+    runtime.check(runtime.instantiate(&exec, source.root.get(), flags), "instantiate the variant");
+    return {exec, deleter};
+}
+
+} // namespace
+
+void ExecVariant::catchUp(const GraphClone& original)
+{
+    const auto& runtime = exec.get_deleter().residence->runtime;
+    editor.requireSameKernels(original.skeleton);
+    runtime.check(runtime.update(exec.get(), editedCopy(original, editor).root.get()).status,
+                  "update the variant as the program did its own exec");
+}
+
+void ExecVariant::noteLaunch(StreamHandle stream) const
+{
+    const auto& runtime = exec.get_deleter().residence->runtime;
+    if (lastLaunch && runtime.eventRecord(lastLaunch.get(), stream) != exec_api::success) {
+        const DriverScope scope(runtime);
+        runtime.streamSynchronize(stream);
+    }
+}
+
+bool ExecVariant::mayBeRunning() const
+{
+    const auto& residence = *exec.get_deleter().residence;
+    if (!lastLaunch || !residence.alive)
+        return false;
+    const DriverScope scope(residence);
+    return residence.runtime.eventQuery(lastLaunch.get()) == exec_api::notReady;
+}
+
+std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& original, const Edits& runningEdits,
+                                          const ApplyCommand& command, Outcome& outcome)
+{
+    const auto& residence = original.root.get_deleter().residence;
+    const auto& runtime = residence->runtime;
+    requireFreeMemory(runtime, graph.nodes.size());
+    GraphEditor editor(residence, command.edits, graph.flags.value_or(0), outcome.streamPriority);
+    auto edited = editedCopy(original, editor);
+
+    std::optional<GraphClone> twin;
+    Owned<ExecHandle> exec;
+    // The update goes to a spare twin of what runs now, because a failed update may leave an exec half changed. Nobody
+    // reads its answer to a search's tries.
+    if (command.searching) {
+        outcome.route = Route::InstantiatedAfresh;
+    } else {
+        GraphEditor runningEditor(residence, runningEdits, graph.flags.value_or(0), outcome.streamPriority);
+        exec = instantiateClone(twin.emplace(editedCopy(original, runningEditor)), runningEditor.flags());
+        const auto answer = runtime.update(exec.get(), edited.root.get());
+        outcome.result = {answer.code(), answer.code() == 0 ? std::nullopt : edited.skeleton.find(answer.errorNode)};
+        if (answer.status != exec_api::success && answer.status != exec_api::updateFailure)
+            outcome.resultNote = fmt::format("The call returned {}.", runtime.errorName(answer.status));
+        chooseRoute(outcome, graph, runningEdits, command.edits, command.calibration);
+    }
+    const bool afresh = outcome.route == Route::InstantiatedAfresh;
+    if (afresh) {
+        exec.reset();
+        exec = instantiateClone(edited, editor.flags());
+    }
+    auto variant = std::make_shared<ExecVariant>(std::move(editor), std::move(afresh ? edited : *twin));
+    variant->exec = std::move(exec);
+    if (runtime.backend == Backend::Hip) {
+        variant->lastLaunch = createEvent(residence, exec_api::eventWithoutTiming);
+        if (!variant->lastLaunch)
+            throw Error("The driver made no event to follow the variant's launches.");
+    }
+    if (attributesOf(command.edits).contains(Attribute::AccessWindow))
+        variant->blockLength = windowBlockLength;
+    return variant;
+}
+
+} // namespace graphtune
