@@ -1,0 +1,105 @@
+#include "core/capture/ranks.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace graphtune {
+
+std::string originName(const Origin& origin)
+{
+    return origin.rank ? fmt::format("rank {}", *origin.rank) : fmt::format("process {}", origin.process + 1);
+}
+
+std::vector<RankTime> rankTimes(const Capture& capture, std::span<const GraphId> group)
+{
+    constexpr std::size_t mostTimes = 2000;
+    const auto& graphs = capture.graphs();
+    std::map<std::pair<std::optional<std::uint32_t>, std::uint32_t>, RankTime> byRank;
+    for (const GraphId id : group) {
+        const auto& origin = graphs[id].origin;
+        auto& entry = byRank.try_emplace({origin.rank, origin.process}, RankTime{origin, id, 0, {}, {}}).first->second;
+        entry.launches += graphs[id].launches;
+        if (graphs[id].launches > graphs[entry.graph].launches)
+            entry.graph = id;
+    }
+    std::vector<RankTime> times;
+    for (auto& [rank, entry] : byRank) {
+        if (const auto own = graphs[entry.graph].originalTimes(mostTimes); !own.empty()) {
+            entry.median = quantile(own, 0.5);
+            entry.quartiles = {quantile(own, 0.25), quantile(own, 0.75)};
+        }
+        times.push_back(entry);
+    }
+    return times;
+}
+
+namespace {
+
+/// The slowest, and the middle one of the others. Empty until two have been timed.
+std::optional<std::pair<const RankTime*, const RankTime*>> slowestAndTypical(std::span<const RankTime> times)
+{
+    std::vector<const RankTime*> timed;
+    for (const auto& time : times)
+        if (time.median)
+            timed.push_back(&time);
+    if (timed.size() < 2)
+        return std::nullopt;
+    std::ranges::sort(timed, {}, &RankTime::median);
+    return std::pair(timed.back(), timed[(timed.size() - 2) / 2]);
+}
+
+} // namespace
+
+const RankTime* slowRank(std::span<const RankTime> times)
+{
+    const auto pair = slowestAndTypical(times);
+    return pair && pair->first->quartiles.low > pair->second->quartiles.high ? pair->first : nullptr;
+}
+
+std::string slowRankText(std::span<const RankTime> times)
+{
+    const auto pair = slowestAndTypical(times);
+    if (!pair)
+        return {};
+    if (!slowRank(times))
+        return "None stands out: the middle halves of their launch times overlap.";
+    const auto [slowest, typical] = *pair;
+    return fmt::format("The slowest is {}, at {} a launch: {:.2f}× the median of the others.",
+                       originName(slowest->origin), formatDuration(*slowest->median),
+                       *slowest->median / *typical->median);
+}
+
+bool areOtherRanks(const Capture& one, const Capture& other)
+{
+    const auto& first = one.program();
+    const auto& second = other.program();
+    if (!first || !second || !first->share || !second->share || first->name != second->name ||
+        first->share->ranks != second->share->ranks)
+        return false;
+    return first->share != second->share && std::ranges::none_of(one.graphs(), [&](const CapturedGraph& graph) {
+               return graph.origin.rank == second->share->rank;
+           });
+}
+
+void addRank(Capture& job, const Capture& rank)
+{
+    std::uint32_t processes = 0;
+    for (const auto& graph : job.graphs())
+        processes = std::max(processes, graph.origin.process + 1);
+    std::vector<Record> records;
+    auto id = static_cast<GraphId>(job.graphs().size());
+    for (auto graph : rank.graphs()) {
+        graph.graph = graph.graph.named(fmt::format("Graph {}", id + 1));
+        graph.origin.process += processes;
+        graph.addRecords(id++, records);
+    }
+    for (const auto& note : rank.notes())
+        records.emplace_back(Noted{note});
+    if (const auto problem = rank.endingProblem(); !problem.empty())
+        records.emplace_back(Noted{fmt::format("Rank {}: {}", rank.program()->share->rank, problem)});
+    for (const auto& record : records)
+        job.add(record);
+}
+
+} // namespace graphtune

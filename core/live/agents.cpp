@@ -1,0 +1,113 @@
+#include "core/live/agents.h"
+
+#include "core/base/text.h"
+#include "core/capture/traced_work.h"
+
+#include <algorithm>
+
+namespace graphtune {
+namespace {
+
+std::string& variableIn(Environment& environment, const char* name)
+{
+    return environment.try_emplace(name, environmentValue(name)).first->second;
+}
+
+std::filesystem::path preloadableAgent(const std::filesystem::path& directory)
+{
+    auto agent = shippedFile("lib/graphtune/libgraphtune-agent.so");
+    // LD_PRELOAD has no quoting.
+    if (agent.string().find_first_of(" :") == std::string::npos)
+        return agent;
+    std::filesystem::create_symlink(agent, directory / agent.filename());
+    return directory / agent.filename();
+}
+
+} // namespace
+
+Agents::Agents(const AgentSettings& settings) : m_listener(Channel::listen(m_directory.path() / socketName))
+{
+    writeFile(m_directory.path() / settingsName, encode(settings));
+}
+
+void Agents::prepare(Environment& environment) const
+{
+    const auto agent = preloadableAgent(m_directory.path()).string();
+    // After the user's own entries, so that theirs still come first and pass calls on to us.
+    for (const char* name : {"LD_PRELOAD", "OPENCL_LAYERS"})
+        if (auto& list = variableIn(environment, name); !list.contains(agent))
+            list += (list.empty() ? "" : ":") + agent;
+    // A program built with AddressSanitizer would refuse to start with anything loaded before that.
+    auto& sanitizer = variableIn(environment, "ASAN_OPTIONS");
+    sanitizer.insert(0, sanitizer.empty() ? "verify_asan_link_order=0" : "verify_asan_link_order=0:");
+    environment[hostFolderVariable] = m_directory.path();
+}
+
+std::vector<pollfd> Agents::pollRequests() const
+{
+    std::vector<pollfd> requests{{m_listener.get(), POLLIN, 0}};
+    for (const auto& peer : m_peers)
+        requests.push_back(peer.channel.pollRequest());
+    return requests;
+}
+
+Record Agents::translate(Record record, Peer& peer)
+{
+    if (auto* added = std::get_if<GraphAdded>(&record)) {
+        if (!peer.process)
+            peer.process = m_processes++;
+        peer.sharedIds[added->graph] = static_cast<GraphId>(m_graphs.size());
+        added->origin.process = *peer.process;
+        added->content = added->content.named(fmt::format("Graph {}", m_graphs.size() + 1));
+        m_graphs.push_back({*peer.process, added->graph, added->content});
+    }
+    std::visit(
+        [&](auto& content) {
+            if constexpr (requires { content.graph; })
+                content.graph = peer.sharedIds.at(content.graph);
+        },
+        record);
+    if (auto* changed = std::get_if<GraphChanged>(&record)) {
+        auto& content = m_graphs[changed->graph].content;
+        content = changed->content = changed->content.named(content.frame().name);
+    }
+    if (const auto* traced = std::get_if<WorkTraced>(&record)) {
+        auto times = nodeTimesOf(*traced, m_graphs[traced->graph].content);
+        if (!times.spans.empty())
+            return times;
+        return Noted{"No node was timed: the profiler's records of a launch fit none of its graph's nodes."};
+    }
+    return record;
+}
+
+void Agents::receive(SessionNews& news)
+{
+    while (auto channel = Channel::accept(m_listener))
+        m_peers.push_back({std::move(*channel), {}, {}});
+    for (auto& peer : m_peers) {
+        peer.channel.flush();
+        for (const auto& line : peer.channel.receive()) {
+            try {
+                news.records.push_back(translate(decodeRecord(line), peer));
+            } catch (const std::out_of_range&) { // NOLINT(bugprone-empty-catch): its graph was reported below.
+            } catch (const Error& error) {
+                news.problems.push_back(fmt::format("A graph could not be captured. {}", error.what()));
+            }
+        }
+    }
+    m_peers.remove_if([](const Peer& peer) { return !peer.channel.isOpen(); });
+}
+
+bool Agents::send(Command command)
+{
+    auto& id = std::visit([](auto& content) -> GraphId& { return content.graph; }, command);
+    const auto peer =
+        id < m_graphs.size() ? std::ranges::find(m_peers, m_graphs[id].process, &Peer::process) : m_peers.end();
+    if (peer == m_peers.end())
+        return false;
+    id = m_graphs[id].ownId;
+    peer->channel.send(encode(command));
+    return true;
+}
+
+} // namespace graphtune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/live/program.h"
+#include "core/protocol/channel.h"
+
+#include <list>
+
+namespace graphtune {
+
+/// The agents in all of a program's processes. Each numbers its own graphs; here they share one series.
+class Agents {
+public:
+    /// Throws Error.
+    explicit Agents(const AgentSettings& settings);
+
+    /// Adds what makes a process load the agent and find us.
+    void prepare(Environment& environment) const;
+
+    std::vector<pollfd> pollRequests() const;
+    void receive(SessionNews& news);
+    /// Returns false if the graph's process has ended.
+    bool send(Command command);
+
+    /// Null for an unknown graph.
+    const Graph* frameOf(GraphId id) const { return id < m_graphs.size() ? &m_graphs[id].content.frame() : nullptr; }
+
+private:
+    struct Peer {
+        Channel channel;
+        std::optional<std::uint32_t> process;
+        std::map<GraphId, GraphId> sharedIds;
+    };
+
+    struct Entry {
+        std::uint32_t process = 0;
+        GraphId ownId = 0;
+        StoredGraph content;
+    };
+
+    Record translate(Record record, Peer& peer);
+
+    PrivateDirectory m_directory;
+    Descriptor m_listener;
+    std::list<Peer> m_peers;
+    std::uint32_t m_processes = 0;
+    std::vector<Entry> m_graphs;
+};
+
+} // namespace graphtune

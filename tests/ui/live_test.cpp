@@ -1,0 +1,188 @@
+// Real programs through the window: ranks, another host, HIP, the next start, the tuner and a sweep.
+
+#include "core/formats/recipe_file.h"
+#include "tests/support/ssh_server.h"
+#include "tests/ui/window_driver.h"
+#include "ui/charts/plot.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QDockWidget>
+#include <QTreeWidget>
+
+using namespace graphtune;
+using namespace graphtune::test;
+
+class LiveTest : public QObject {
+    Q_OBJECT
+
+    static bool hasStandIn() { return std::filesystem::exists(shippedFile("tests") / "graph-program"); }
+    static std::string graphProgram() { return shippedFile("tests/graph-program"); }
+
+    static bool isLaunching(WindowDriver& ui) { return ui.showsGraph() && ui.document().current()->launches > 3; }
+
+    static void finish(WindowDriver& ui)
+    {
+        ui.document().stop();
+        EVENTUALLY(!ui.document().isLive());
+    }
+
+private slots:
+    void showsTheSlowRankAndEditsThemAll()
+    {
+        if (!hasStandIn())
+            QSKIP("There is no CUDA stand-in");
+        Sandbox sandbox;
+        WindowDriver ui(sandbox.path("settings"));
+        ui.window.run(
+            {.process = {
+                 .command = {
+                     "sh", "-c",
+                     R"(export WORLD_SIZE=4; for RANK in 0 1 3; do RANK=$RANK "$@" & done; RANK=2 STANDIN_SLOW=1 "$@"; wait)",
+                     "sh", graphProgram(), "cuda", "updating", "1000000", "2000"}}});
+        EVENTUALLY(isLaunching(ui) && ui.document().identicalGraphs().size() == 4);
+        QCOMPARE(ui.find<CardList>("graphs").model()->rowCount(), 1);
+        ui.document().select({3});
+        ui.type("carveout", "75");
+        QVERIFY(ui.find<QCheckBox>("toAll").isVisible());
+        ui.press("apply");
+        const auto& graphs = ui.document().capture().graphs();
+        EVENTUALLY(std::ranges::all_of(graphs, [](const CapturedGraph& graph) {
+            return graph.activeTrial() && graph.activeTrial()->comparison.estimate().verdict == Verdict::Faster;
+        }));
+        ui.find<QDockWidget>("Ranks").raise();
+        EVENTUALLY(ui.text("slowRank").contains("The slowest is rank 2"));
+        ui.photograph("ranks");
+        auto& list = ui.find<CardList>("identicalGraphs");
+        list.setCurrentIndex(list.model()->index(2, 0));
+        QCOMPARE(ui.document().current()->origin.rank, 2);
+        ui.press("revert");
+        EVENTUALLY(std::ranges::none_of(graphs, &CapturedGraph::activeTrial));
+        finish(ui);
+    }
+
+    void runsOnAnotherHostAndShowsItsTopology()
+    {
+        if (!SshServer::isInstalled())
+            QSKIP("sshd is not installed");
+        Sandbox sandbox;
+        sandbox.set("OCL_ICD_VENDORS", poclVendors("system"));
+        const SshServer server(sandbox);
+        WindowDriver ui(sandbox.path("settings"));
+        ui.find<QLineEdit>("host").setText(QString::fromStdString(SshServer::host()));
+        ui.find<QLineEdit>("command").setText("graphtune-demo --opencl");
+        ui.photograph("start-remote");
+        ui.press("run");
+        EVENTUALLY(isLaunching(ui));
+        ui.document().select({1, 2});
+        ui.type("work-group", "256x1");
+        ui.press("apply");
+        EVENTUALLY(ui.document().shownTrial() && ui.document().shownTrial()->comparison.estimate().pairs > 20);
+        ui.find<QAction>("timeNodes").trigger();
+        EVENTUALLY(ui.document().current()->nodeTimes.size() == 9 && ui.document().capture().topology());
+        ui.photograph("remote");
+        finish(ui);
+
+        MainWindow second;
+        second.show();
+        second.probeInterconnect(SshServer::host());
+        EVENTUALLY(!second.topologyPage()->isBusy());
+        QCOMPARE(second.banner().message(), "");
+        QVERIFY(!second.topologyPage()->machine().topology().openClDevices.empty());
+    }
+
+    void saysWhatHipRefusesAndIgnores()
+    {
+        if (!Sandbox::hasHip())
+            QSKIP("There is no HIP stand-in");
+        Sandbox sandbox;
+        sandbox.useHip();
+        WindowDriver ui(sandbox.path("settings"));
+        ui.window.runDemo({"--hip"});
+        EVENTUALLY(isLaunching(ui));
+        ui.document().select({3});
+        QVERIFY(!ui.find<QComboBox>("priority").isEnabled());
+        EVENTUALLY(ui.text("priorityRemark").contains("refuses every node priority"));
+        CONTAINS(ui.text("cooperativeRemark"), "no launch reads them");
+        ui.type("order", "-1");
+        ui.press("apply");
+        EVENTUALLY(ui.text("result").contains("hipGraphExecUpdate"));
+        ui.photograph("hip");
+        finish(ui);
+    }
+
+    void startsAGraphThatCannotBeClonedAgainWithItsEdit()
+    {
+        if (!hasStandIn())
+            QSKIP("There is no CUDA stand-in");
+        Sandbox sandbox;
+        WindowDriver ui(sandbox.path("settings"));
+        ui.window.run({.process = {.command = {shippedFile("tests/cuda-program"), "allocating"}}});
+        EVENTUALLY(isLaunching(ui));
+        ui.document().select({0});
+        ui.type("carveout", "75");
+        ui.press("apply");
+        EVENTUALLY(ui.text("route") == "Takes effect at the next start");
+        ui.photograph("next-start");
+        const auto recipe = ui.document().recipe();
+        ui.document().revert();
+        QCOMPARE(ui.document().fillIn(parseRecipe(recipeText(recipe))), 1);
+        ui.find<QAction>("runAgain").trigger();
+        ui.press("stopProgram");
+        EVENTUALLY(isLaunching(ui) && ui.document().current()->recipe);
+        QCOMPARE(ui.document().current()->graph->nodes[0].attributes.at(Attribute::Carveout), Value{75});
+        finish(ui);
+    }
+
+    void oneClickTunesAndASweepChartsEachValue()
+    {
+        if (!hasStandIn())
+            QSKIP("There is no CUDA stand-in");
+        Sandbox sandbox;
+        WindowDriver ui(sandbox.path("settings"));
+        ui.window.run({.process = {.command = {graphProgram(), "cuda", "updating"}}});
+        EVENTUALLY(isLaunching(ui));
+        ui.press("tune");
+        EVENTUALLY(ui.find<QTreeWidget>("tunerEdits").topLevelItemCount() > 0);
+        ui.press("toggleTuner");
+        ui.photograph("tuner-stopped");
+        ui.press("toggleTuner");
+        EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");
+        CONTAINS(ui.text("tunerVerdict"), "Faster");
+        QCOMPARE(ui.document().recipe().rules.size(), 1);
+        QVERIFY(ui.document().current()->trials.empty());
+
+        ui.document().revert();
+        ui.document().select({2, 3});
+        ui.find<QAction>("showSweep").trigger();
+        ui.find<QComboBox>("sweepAttribute").setCurrentText("Carveout");
+        ui.press("toggleSweep");
+        EVENTUALLY(ui.find<QPushButton>("useFastest").isEnabled());
+        QCOMPARE(ui.find<Plot>("sweepChart").chart()->series().size(), 11);
+        ui.press("useFastest");
+        QVERIFY(ui.document().draft().at({2, Attribute::Carveout}) >= Value{50});
+        ui.photograph("sweep");
+        finish(ui);
+    }
+
+    void tunesTheDemoOnPocl()
+    {
+        Sandbox sandbox;
+        sandbox.set("OCL_ICD_VENDORS", poclVendors("system"));
+        WindowDriver ui(sandbox.path("settings"));
+        ui.window.run({.process = {.command = {shippedFile("bin/graphtune-demo"), "--opencl"}}});
+        EVENTUALLY(isLaunching(ui));
+        ui.find<QCheckBox>("freely").setChecked(true);
+        ui.press("tune");
+        EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");
+        CONTAINS(ui.text("tunerVerdict"), "Faster");
+        QVERIFY(!ui.document().draft().empty());
+        ui.photograph("tuner");
+        finish(ui);
+        QCOMPARE(ui.document().capture().endingProblem(), "");
+    }
+};
+
+QTEST_MAIN(LiveTest)
+#include "core/capture/ranks.h"
+#include "live_test.moc"
