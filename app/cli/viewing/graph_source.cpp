@@ -1,0 +1,42 @@
+#include "app/cli/viewing/graph_source.h"
+
+#include "app/cli/report.h"
+#include "core/base/text.h"
+#include "core/formats/open_file.h"
+
+namespace graphtune {
+
+void GraphSource::addOptions(CLI::App& command)
+{
+    command.add_option("FILE", file, "A capture, a dump or a trace")->required();
+    command.add_option("--graph", graphNumber, "Which graph, from 1; by default all")->check(CLI::Range(1, INT32_MAX));
+    command.add_option("--times", times, "Lay this trace's times over the graph, and say what did not match");
+}
+
+GraphSource::Opened GraphSource::open() const
+{
+    ShownProgress progress("Reading");
+    Opened opened{openFile(file, progress), {}, {}};
+    const auto& graphs = opened.capture.graphs();
+    if (graphs.empty())
+        throw Error("{} holds no graph.", file);
+    if (graphNumber > graphs.size())
+        throw Error("{} holds only {}.", file, counted(graphs.size(), "graph"));
+    for (GraphId id = 0; id < graphs.size(); ++id)
+        if (graphNumber == 0 || graphNumber == id + 1)
+            opened.chosen.push_back(id);
+    if (!times.empty()) {
+        if (opened.chosen.size() > 1)
+            throw Error("{} holds {}. Say with --graph which the times are for.", file,
+                        counted(graphs.size(), "graph"));
+        const GraphId id = opened.chosen[0];
+        requireNoNodeTimes(graphs[id]);
+        opened.overlays[id] = overlayTimes(*graphs[id].graph, id, openFile(times, progress), progress);
+        for (const auto& record : opened.overlays[id].records)
+            opened.capture.add(record);
+    }
+    std::ranges::for_each(opened.capture.notes(), printMessage);
+    return opened;
+}
+
+} // namespace graphtune

@@ -1,0 +1,207 @@
+#include "app/cli/command_line.h"
+#include "app/cli/json.h"
+#include "app/cli/report.h"
+#include "app/cli/viewing/graph_source.h"
+#include "core/analysis/structure/node_table.h"
+#include "core/analysis/structure/search.h"
+#include "core/base/text.h"
+#include "core/graph/labels.h"
+
+#include <fmt/ranges.h>
+
+namespace graphtune {
+namespace {
+
+struct NodesArguments {
+    GraphSource source;
+    std::string query;
+    std::string sort;
+    std::optional<NodeId> before;
+    std::optional<NodeId> after;
+    std::optional<NodeId> repeatsOf;
+    std::optional<int> carveout;
+    std::size_t top = 0;
+    bool byKernel = false;
+};
+
+/// One graph, as the command lists it.
+class NodeListing {
+public:
+    NodeListing(const NodesArguments& arguments, const CapturedGraph& captured, Progress& progress)
+        : m_graph(*captured.graph), m_structure(captured.graph, Repeats::Fold, progress),
+          m_figures(m_graph, sampledLaunches(captured)), m_nodes(chosenNodes(arguments)),
+          m_table(m_structure, m_figures, assumedEdits(arguments), m_nodes, arguments.byKernel),
+          m_shown(std::min(arguments.top == 0 ? SIZE_MAX : arguments.top, m_table.rows().size()))
+    {
+        const auto named = std::ranges::find(nodeColumnNames, arguments.sort, lowered);
+        const auto column = named != nodeColumnNames.end() ? static_cast<NodeColumn>(named - nodeColumnNames.begin())
+                            : arguments.byKernel && m_figures.paths.timed ? NodeColumn::Time
+                                                                          : NodeColumn::Node;
+        m_table.sort(column, column == NodeColumn::Time || column == NodeColumn::Share || column == NodeColumn::Count ||
+                                 column == NodeColumn::Size);
+    }
+
+    Json json() const
+    {
+        const auto& paths = m_figures.paths;
+        Json json{{"name", m_graph.name},
+                  {"observedOrder", m_graph.observedOrder},
+                  {"timed", paths.timed},
+                  {"work", paths.work},
+                  {"span", paths.span},
+                  {"parallelism", paths.parallelism()},
+                  {"criticalPath", paths.criticalPath},
+                  {"folds", Json::array()},
+                  {"rows", Json::array()}};
+        for (const auto& [depth, fold] : distinctFolds())
+            json["folds"].push_back({{"depth", depth},
+                                     {"firstNode", m_structure.order[fold.first]},
+                                     {"nodes", fold.length},
+                                     {"repeats", fold.count},
+                                     {"parallel", fold.kind == GroupKind::Parallel}});
+        for (const auto& row : std::span(m_table.rows()).first(m_shown))
+            json["rows"].push_back(
+                {{"nodes", row.nodes},
+                 {"title", m_structure.names.of(row.nodes[0]).brief},
+                 {"name", m_structure.names.of(row.nodes[0]).full},
+                 {"nanoseconds", orNull(row.nanoseconds)},
+                 {"startNanoseconds", orNull(row.start)},
+                 {"slack", row.slack},
+                 {"occupancy", row.occupancy ? Json(row.occupancy->share) : Json()},
+                 {"occupancyLimit", row.occupancy ? Json(occupancyLimitName(row.occupancy->limit)) : Json()}});
+        return json;
+    }
+
+    std::string text(bool withNumbers) const
+    {
+        auto text = fmt::format("{}\n  {}\n", m_graph.name, formatParallelism(m_figures.paths));
+        if (m_graph.observedOrder)
+            text += fmt::format("  Edges are the {}\n", observedOrderNote);
+        for (const auto& [depth, fold] : distinctFolds())
+            text += fmt::format("  {:{}}{} × {}, {}, from node {}\n", "", 2 * depth, groupTitle(m_structure, fold),
+                                fold.count, fold.kind == GroupKind::Parallel ? "side by side" : "in a row",
+                                m_structure.order[fold.first]);
+        std::vector<std::string> lines(m_shown + 1, " ");
+        for (std::size_t at = 0; at < nodeColumnNames.size(); ++at) {
+            const auto column = static_cast<NodeColumn>(at);
+            if (!m_table.has(column))
+                continue;
+            std::vector<std::string> cells{nodeColumnNames[at]};
+            for (const auto& row : std::span(m_table.rows()).first(m_shown))
+                cells.push_back(m_table.text(row, column));
+            const auto width = std::ranges::max(cells, {}, &std::string::size).size();
+            for (std::size_t line = 0; line < lines.size(); ++line)
+                lines[line] += fmt::format(" {:{}} ", cells[line], width);
+        }
+        for (const auto& line : lines)
+            text += "\n" + line.substr(0, line.find_last_not_of(' ') + 1);
+        if (withNumbers && !m_nodes.empty())
+            text += fmt::format("\n\n  For --set: {}", fmt::join(m_nodes, ","));
+        return text + "\n";
+    }
+
+private:
+    std::vector<NodeId> chosenNodes(const NodesArguments& arguments) const
+    {
+        auto nodes = findNodes(m_structure, m_figures, arguments.query);
+        if (!nodes)
+            throw Error("{}", nodes.error());
+        for (const auto& node : {arguments.before, arguments.after, arguments.repeatsOf})
+            if (node >= m_graph.nodes.size())
+                throw Error("{} has no node {}. Its {} are counted from 0.", m_graph.name, *node,
+                            counted(m_graph.nodes.size(), "node"));
+        for (const auto& [node, kin] :
+             {std::pair(arguments.before, Kin::Ancestors), std::pair(arguments.after, Kin::Descendants)}) {
+            if (node) {
+                const auto related = relativesOf(m_structure, std::array{*node}, kin);
+                std::erase_if(*nodes, [&](NodeId id) { return !related[id]; });
+            }
+        }
+        if (arguments.repeatsOf) {
+            const auto repeats = m_structure.everyRepeatOf(std::array{*arguments.repeatsOf});
+            std::erase_if(*nodes, [&](NodeId id) { return !std::ranges::binary_search(repeats, id); });
+        }
+        return std::move(*nodes);
+    }
+
+    Edits assumedEdits(const NodesArguments& arguments) const
+    {
+        Edits edits;
+        for (const NodeId node : arguments.carveout ? std::span(m_nodes) : std::span<const NodeId>())
+            edits[{node, Attribute::Carveout}] = {*arguments.carveout};
+        return edits;
+    }
+
+    /// With how many folds are around each. Those in later repeats of another are left out.
+    std::vector<std::pair<std::size_t, NodeGroup>> distinctFolds() const
+    {
+        const auto& groups = m_structure.groups;
+        std::vector<std::pair<std::size_t, NodeGroup>> folds;
+        for (const auto& group : groups) {
+            std::size_t depth = 0;
+            bool isWanted = group.count > 1;
+            for (auto outer = group.parent; outer; outer = groups[*outer].parent) {
+                isWanted &= group.first < groups[*outer].first + groups[*outer].length;
+                depth += groups[*outer].count > 1 ? 1 : 0;
+            }
+            if (isWanted)
+                folds.emplace_back(depth, group);
+        }
+        return folds;
+    }
+
+    const Graph& m_graph;
+    Structure m_structure;
+    Figures m_figures;
+    std::vector<NodeId> m_nodes;
+    NodeTable m_table;
+    std::size_t m_shown;
+};
+
+int runNodes(const NodesArguments& arguments, bool json)
+{
+    const auto opened = arguments.source.open();
+    ShownProgress progress("Folding");
+    Json report{{"graphs", Json::array()}, {"notes", opened.capture.notes()}};
+    std::string text;
+    for (const GraphId id : opened.chosen) {
+        const NodeListing listing(arguments, opened.capture.graphs()[id], progress);
+        if (!json) {
+            text += (text.empty() ? "" : "\n") + listing.text(arguments.repeatsOf.has_value());
+            continue;
+        }
+        auto& entry = report["graphs"].emplace_back(listing.json());
+        if (const auto found = opened.overlays.find(id); found != opened.overlays.end())
+            entry["times"] = {{"matched", found->second.matched},
+                              {"guessed", found->second.guessed},
+                              {"notInTrace", found->second.untimed},
+                              {"onlyInTrace", found->second.leftOver}};
+    }
+    printDocument(json ? dump(report) : printable(text));
+    return 0;
+}
+
+} // namespace
+
+void addNodesCommand(const AddCommand& add)
+{
+    const auto arguments = std::make_shared<NodesArguments>();
+    auto* command = add("nodes", "List a graph's repeated blocks, and its nodes with their time, slack and occupancy",
+                        "graphtune nodes trace.json.gz --by-kernel --top 10\n"
+                        "  graphtune nodes dump.dot --times trace.json --find 'is:critical >20us'",
+                        [arguments](bool json) { return runNodes(*arguments, json); });
+    std::vector<std::string> columns;
+    std::ranges::transform(nodeColumnNames, std::back_inserter(columns), lowered);
+    arguments->source.addOptions(*command);
+    command->add_option("--find", arguments->query, std::string(searchSyntax));
+    command->add_option("--ancestors-of", arguments->before, "Only what this node waits for");
+    command->add_option("--descendants-of", arguments->after, "Only what waits for this node");
+    command->add_option("--repeats-of", arguments->repeatsOf, "Only this node, in every repeat of its block");
+    command->add_flag("--by-kernel", arguments->byKernel, "One row for each kernel");
+    command->add_option("--sort", arguments->sort, "By this column")->check(CLI::IsMember(columns));
+    command->add_option("--top", arguments->top, "Only the first N rows")->check(CLI::Range(1, INT32_MAX));
+    command->add_option("--carveout", arguments->carveout, "Give the occupancy at this carveout, in percent")
+        ->check(CLI::Range(0, 100));
+}
+
+} // namespace graphtune

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+namespace graphtune {
+
+/// Adds the rows of a Graphviz record to `fields`, and returns the text that it starts with, if any. Throws Error.
+std::string readRecordFields(std::string_view record, std::vector<Field>& fields);
+
+/// Without the backslashes that DOT and records escape by.
+std::string unescaped(std::string_view text);
+
+} // namespace graphtune

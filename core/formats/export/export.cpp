@@ -1,0 +1,40 @@
+#include "core/base/text.h"
+#include "core/formats/export/writers.h"
+
+#include <simdjson.h>
+
+namespace graphtune {
+
+ExportFormat exportFormatOf(const std::filesystem::path& path)
+{
+    static const std::map<std::string, ExportFormat> formats{{".svg", ExportFormat::Svg},
+                                                             {".dot", ExportFormat::Dot},
+                                                             {".gv", ExportFormat::Dot},
+                                                             {".json", ExportFormat::Json},
+                                                             {".csv", ExportFormat::Csv}};
+    const auto found = formats.find(lowered(path.extension().string()));
+    if (found == formats.end())
+        throw Error("Cannot tell a format from the name {}. End it in .svg, .dot, .json or .csv; the window also "
+                    "exports .png and .pdf.",
+                    path.string());
+    return found->second;
+}
+
+std::string exportText(ExportFormat format, std::span<const Exhibit> exhibits, Progress& progress)
+{
+    constexpr std::array writers{svgOf, dotOf, jsonOf, csvOf};
+    return writers.at(static_cast<std::size_t>(format))(exhibits, progress);
+}
+
+std::string cleanText(std::string_view text, std::size_t longest)
+{
+    auto length = std::min(text.size(), longest);
+    while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80)
+        --length;
+    std::string clean(text.substr(0, length));
+    const bool isUtf8 = simdjson::validate_utf8(clean);
+    std::ranges::replace_if(clean, [&](unsigned char c) { return c < ' ' || (c > '~' && !isUtf8); }, '?');
+    return length < text.size() ? clean + "…" : clean;
+}
+
+} // namespace graphtune

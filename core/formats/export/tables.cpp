@@ -1,0 +1,150 @@
+#include "core/analysis/structure/occupancy.h"
+#include "core/base/text.h"
+#include "core/formats/export/writers.h"
+#include "core/graph/labels.h"
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+namespace graphtune {
+namespace {
+
+using Cells = nlohmann::ordered_json;
+
+template <typename T>
+Cells cellOf(const std::optional<T>& value)
+{
+    return value ? Cells(*value) : Cells();
+}
+
+std::string compact(const Cells& cells)
+{
+    return cells.dump(-1, ' ', false, Cells::error_handler_t::replace);
+}
+
+/// The same keys, in the same order, for every node of every graph.
+Cells cellsOf(const Structure& structure, const Figures& figures, NodeId id)
+{
+    const auto& node = structure.graph->nodes[id];
+    const auto& kernel = node.kernel;
+    const auto occupancy = occupancyOf(*structure.graph, {}, id);
+    const auto list = [](const Value& value) { return value.empty() ? Cells() : Cells(value); };
+    const auto sources = structure.edges.before[id];
+    Cells cells{
+        {"id", id},
+        {"kind", lowered(kindName(node.kind))},
+        {"title", structure.names.of(id).brief},
+        {"name", structure.names.of(id).full},
+        {"detail", node.detail},
+        {"parent", cellOf(node.parent)},
+        {"after", std::vector(sources.begin(), sources.end())},
+        {"grid", list(kernel.grid)},
+        {"block", list(kernel.block)},
+        {"registers", cellOf(kernel.registers)},
+        {"staticSharedBytes", cellOf(kernel.staticSharedBytes)},
+        {"dynamicSharedBytes", cellOf(kernel.dynamicSharedBytes)},
+        {"startNanoseconds", figures.isTimed(id) ? cellOf(figures.starts[id]) : Cells()},
+        {"nanoseconds", figures.isTimed(id) ? Cells(figures.durations[id]) : Cells()},
+        {"slackNanoseconds", figures.paths.timed ? Cells(figures.paths.slack[id]) : Cells()},
+        {"slackNodes", figures.paths.timed ? Cells() : Cells(static_cast<std::int64_t>(figures.paths.slack[id]))},
+        {"critical", static_cast<bool>(figures.isCritical[id])},
+        {"occupancy", occupancy ? Cells(occupancy->share) : Cells()},
+        {"occupancyLimit", occupancy ? Cells(occupancyLimitName(occupancy->limit)) : Cells()}};
+    for (const auto& info : attributeTable()) {
+        const auto value = node.attributes.find(info.id);
+        cells[std::string(info.key)] =
+            value == node.attributes.end() ? Cells() : Cells(formatValue(info.id, value->second));
+    }
+    return cells;
+}
+
+std::string csvCell(const Cells& cell)
+{
+    if (cell.is_array())
+        return fmt::format("{}", fmt::join(cell.get<Value>(), " "));
+    if (!cell.is_string())
+        return cell.is_null() ? "" : compact(cell);
+    auto text = cleanText(cell.get_ref<const std::string&>());
+    // A spreadsheet would run it as a formula.
+    if (text.find_first_of("=+-@") == 0 && !toInteger(text))
+        text.insert(0, "'");
+    if (text.find_first_of(",;\"") == std::string::npos)
+        return text;
+    std::string quoted = "\"";
+    for (const char c : text)
+        quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
+}
+
+void addJsonList(std::string& json, const char* key, std::size_t count, Progress& progress, auto itemAt)
+{
+    json += fmt::format(",\n\"{}\":[", key);
+    for (std::size_t at = 0; at < count; ++at) {
+        progress.report(static_cast<double>(at) / static_cast<double>(count));
+        json += (at == 0 ? "\n" : ",\n") + compact(itemAt(at));
+    }
+    json += "]";
+}
+
+} // namespace
+
+/// Item by item, because a whole document of 100,000 nodes would take several times the memory of its text.
+std::string jsonOf(std::span<const Exhibit> exhibits, Progress& progress)
+{
+    std::string json = "{\"graphs\":[";
+    for (const auto& exhibit : exhibits) {
+        const auto& graph = exhibit.graph();
+        const auto& structure = exhibit.structure();
+        const auto& paths = exhibit.figures->paths;
+        json += (&exhibit == exhibits.data() ? "\n" : ",\n") + compact({{"name", graph.name},
+                                                                        {"backend", backendName(graph.backend)},
+                                                                        {"observedOrder", graph.observedOrder},
+                                                                        {"timed", paths.timed},
+                                                                        {"work", paths.work},
+                                                                        {"span", paths.span},
+                                                                        {"parallelism", paths.parallelism()},
+                                                                        {"criticalPath", paths.criticalPath}});
+        json.pop_back();
+        addJsonList(json, "nodes", graph.nodes.size(), progress,
+                    [&](NodeId id) { return cellsOf(structure, *exhibit.figures, id); });
+        addJsonList(json, "edges", graph.edges.size(), progress, [&](std::size_t id) {
+            const auto& [from, to, kind] = graph.edges[id];
+            return Cells{{"from", from}, {"to", to}, {"kind", edgeKindName(kind)}};
+        });
+        auto folds = structure.groups;
+        std::erase_if(folds, [](const NodeGroup& group) { return group.kind == GroupKind::Holder; });
+        addJsonList(json, "folds", folds.size(), progress, [&](std::size_t id) {
+            const auto& fold = folds[id];
+            Cells cells{{"parallel", fold.kind == GroupKind::Parallel}, {"repeats", Cells::array()}};
+            for (auto first = structure.order.begin() + fold.first; cells["repeats"].size() < fold.count;
+                 first += fold.length)
+                cells["repeats"].push_back(std::vector(first, first + fold.length));
+            return cells;
+        });
+        json += "}";
+    }
+    return json + "\n]}\n";
+}
+
+std::string csvOf(std::span<const Exhibit> exhibits, Progress& progress)
+{
+    // Any node gives the headings, and a file may have none.
+    const auto sample = std::make_shared<Graph>();
+    sample->nodes.emplace_back();
+    const auto headings = cellsOf({sample, Repeats::Ignore, progress}, {*sample, {}}, 0);
+    std::string csv = "graph,order";
+    for (const auto& cell : headings.items())
+        csv += "," + cell.key();
+    for (const auto& exhibit : exhibits) {
+        const auto& graph = exhibit.graph();
+        for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+            progress.report(static_cast<double>(id) / static_cast<double>(graph.nodes.size()));
+            csv += "\n" + csvCell(graph.name) + (graph.observedOrder ? ",observed" : ",dependencies");
+            for (const auto& cell : cellsOf(exhibit.structure(), *exhibit.figures, id))
+                csv += "," + csvCell(cell);
+        }
+    }
+    return csv + "\n";
+}
+
+} // namespace graphtune

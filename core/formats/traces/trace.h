@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/capture/capture.h"
+#include "core/graph/labels.h"
+
+#include <unordered_map>
+
+namespace graphtune {
+
+/// What ran on the GPU. Numbers that the trace does not give are `unknown`.
+struct Activity {
+    static constexpr std::int64_t unknown = -1;
+
+    NodeKind kind = NodeKind::Kernel;
+    std::uint32_t name = 0; ///< In Trace::names: a kernel's symbol, or a copy's direction.
+    std::array<std::int64_t, 3> grid{unknown, unknown, unknown};
+    std::array<std::int64_t, 3> block{unknown, unknown, unknown};
+    std::int64_t registers = unknown;
+    std::int64_t staticShared = unknown;
+    std::int64_t dynamicShared = unknown;
+    std::int64_t allShared = unknown;
+    std::int64_t bytes = unknown;
+
+    auto operator<=>(const Activity&) const = default;
+};
+
+/// The call that started some work, by its process and its correlation id.
+using CallId = std::pair<std::int64_t, std::int64_t>;
+
+struct TraceEvent {
+    CallId call;
+    std::int64_t start = 0; ///< In nanoseconds.
+    std::int64_t nanoseconds = 0;
+    std::uint32_t activity = 0; ///< In Trace::activities.
+    std::uint32_t stream = 0;
+    std::int64_t device = 0;
+    std::uint64_t exec = 0; ///< Zero where the trace has no graph ids.
+    std::optional<std::uint32_t> node = {};
+    std::uint64_t sourceNode = 0; ///< Its graph's id, then its own, in 32 bits each. Zero if unknown.
+};
+
+/// What the readers of the profilers' formats have in common.
+struct Trace {
+    std::uint32_t addName(std::string_view name);
+    std::uint32_t addActivity(const Activity& activity);
+
+    Backend backend = Backend::Cuda;
+    std::optional<std::uint32_t> rank;
+    std::map<std::int64_t, Device> devices;
+    std::vector<CallId> graphLaunches;
+    std::vector<TraceEvent> events;
+    std::vector<TraceEvent> wholeLaunches; ///< Of graphs whose nodes were not traced.
+    std::vector<std::string> names;
+    std::vector<Activity> activities;
+
+private:
+    struct NameHash : std::hash<std::string_view> {
+        using is_transparent = void;
+    };
+
+    std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>> m_nameNumbers;
+    std::map<Activity, std::uint32_t> m_activityNumbers;
+};
+
+/// With what follows from its compute capability.
+Device tracedCudaDevice(std::string name, Multiprocessors limits);
+
+/// Groups the launches into graphs, whose edges are the order that was seen. Throws Error.
+Capture captureOf(Trace trace, Progress& progress);
+
+} // namespace graphtune

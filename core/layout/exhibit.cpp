@@ -1,0 +1,40 @@
+#include "core/layout/exhibit.h"
+
+#include "core/base/text.h"
+#include "core/graph/labels.h"
+
+namespace graphtune {
+
+Exhibit::Exhibit(std::shared_ptr<const Picture> laidOut, std::shared_ptr<const Figures> measured, const Edits& edits,
+                 Colouring colouring, bool withCriticalPath)
+    : picture(std::move(laidOut)), figures(std::move(measured)),
+      shading(shade(structure(), picture->scene, *figures, edits, colouring)),
+      isCriticalBox(picture->scene.boxes.size()), isCriticalEdge(picture->scene.edges.size())
+{
+    if (!withCriticalPath)
+        return;
+    isCriticalEdge = criticalEdges(structure(), picture->scene, *figures);
+    for (const NodeId node : figures->paths.criticalPath)
+        isCriticalBox[picture->scene.boxOf[node]] = true;
+}
+
+BoxText Exhibit::textOf(BoxId box) const
+{
+    auto text = graphtune::textOf(structure(), picture->scene, box);
+    if (const auto time = shading.boxes[box].nanoseconds)
+        text.detail = formatDuration(*time) + (text.badge.empty() ? "" : " in all") +
+                      (text.detail.empty() ? "" : " · " + text.detail);
+    return text;
+}
+
+std::string Exhibit::caption() const
+{
+    const auto nodes = graph().nodes.size();
+    const auto boxes = picture->scene.boxes.size();
+    auto text = counted(nodes, "node") + (boxes == nodes ? "" : " in " + counted(boxes, "box", "boxes"));
+    if (graph().observedOrder)
+        text += fmt::format(" · Edges are the {}", observedOrderNote);
+    return nodes == 0 ? text : text + " · " + formatParallelism(figures->paths);
+}
+
+} // namespace graphtune

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/analysis/structure/scene.h"
+#include "core/layout/layout.h"
+#include "core/layout/segment_index.h"
+
+#include <functional>
+
+namespace graphtune {
+
+constexpr double boxHeight = 38;
+constexpr double boxInset = 8;
+constexpr double titleSize = 12;
+constexpr double detailSize = 11;
+
+/// A graph, folded in some way and laid out.
+struct Picture {
+    Picture(std::shared_ptr<const Structure> source, Openings openings, Direction way, Progress& progress);
+
+    /// The box itself, or as much of the top of a frame, where its text goes.
+    Box headingOf(BoxId box) const;
+
+    std::shared_ptr<const Structure> structure;
+    Scene scene;
+    Direction direction;
+    double boxWidth;
+    Layout layout; ///< By BoxId, and by position in Scene::edges.
+};
+
+/// The legs of the wanted edges, each with its EdgeKind as its id. Where edges share a straight line, it occurs once.
+std::vector<Segment> legsOf(const Picture& picture, const std::function<bool(std::size_t)>& isWanted);
+
+/// Roughly, for any sans-serif font.
+double textWidth(std::string_view text, double size);
+
+} // namespace graphtune

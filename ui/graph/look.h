@@ -1,0 +1,94 @@
+#pragma once
+
+#include "core/analysis/structure/search.h"
+#include "core/layout/exhibit.h"
+#include "ui/common/theme.h"
+
+namespace graphtune {
+
+/// A picture, indexed by place.
+struct Drawing {
+    static constexpr double shortLeg = 160;
+
+    Drawing(std::shared_ptr<const Structure> structure, Openings openings, Direction direction, Progress& progress);
+
+    /// The innermost, within `reach` of the point.
+    std::optional<BoxId> boxAt(Point point, double reach) const;
+
+    std::shared_ptr<const Picture> picture;
+    Adjacency edges;
+    SegmentIndex boxes;
+    SegmentIndex frames;
+    SegmentIndex longLegs;
+    SegmentIndex shortLegs; ///< Those that an overview can do without, which are most.
+};
+
+/// The theme's colours as values, which any thread can use.
+struct Inks {
+    static Inks ofTheme();
+    static Inks onPaper();
+
+    QColor of(Role role) const { return roles.at(static_cast<std::size_t>(role)); }
+    QColor of(Rgb colour) const { return isDark ? QColor(colour).lighter(135) : QColor(colour); }
+    QColor of(Kin kin) const { return of(Rgb{kin == Kin::Ancestors ? 0x9467bdU : 0x2a9d82U}); }
+    QColor tinted(const QColor& ink, double share) const { return blended(of(Role::Canvas).rgb(), ink.rgb(), share); }
+
+    std::vector<QColor> roles;
+    bool isDark = false;
+};
+
+/// All that decides how a drawing looks.
+struct Highlights {
+    Inks inks;
+    std::optional<Colouring> colouring = {}; ///< Empty for the default.
+    bool criticalPath = false;
+    bool relatives = false;
+    std::string query = {};
+    std::vector<NodeId> selection = {};
+    Edits edits = {};
+    std::map<NodeId, Role> marks = {};
+    std::optional<NodeId> errorNode = {};
+};
+
+struct BoxMarks {
+    /// How many of its nodes are.
+    std::uint32_t selected = 0;
+    std::uint32_t edited = 0;
+    std::uint32_t marked = 0;
+    NodeId firstEdited = 0;
+    Role mark = Role::Text;
+    bool hasError = false;
+    bool isFaded = false;
+};
+
+/// Edges that are drawn again, over the others.
+struct EdgeLayer {
+    SegmentIndex legs;
+    QColor ink;
+};
+
+/// A drawing with its colours and marks. It never changes, so it can be made and painted on any thread.
+struct Look {
+    Look(std::shared_ptr<const Drawing> drawn, const std::shared_ptr<const Figures>& figures, Highlights chosen);
+
+    const Picture& picture() const { return *drawing->picture; }
+    const Scene& scene() const { return picture().scene; }
+    /// What it is drawn in when it is too small for its outline to be seen.
+    QColor accentOf(BoxId box) const;
+
+    std::shared_ptr<const Drawing> drawing;
+    Highlights highlights;
+    Colouring colouring;
+    Exhibit exhibit;
+    Parsed<std::vector<NodeId>> matches; ///< Every node, if there is no query.
+    std::vector<BoxMarks> marks;
+    std::vector<EdgeLayer> edgeLayers;
+    SegmentIndex::Leaders leaders;
+
+private:
+    void markNodes();
+    void markRelatives();
+    void addEdgeLayer(const QColor& ink, const std::function<bool(std::size_t)>& isWanted);
+};
+
+} // namespace graphtune
