@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/capture/capture.h"
+
+namespace graphtune::explain {
+
+/// A warning is something that does not work as its author meant, or costs measured time. A note is true of many
+/// healthy graphs too.
+enum class Severity { Warning, Note };
+
+std::string_view severityName(Severity severity);
+
+/// An edit that may help.
+struct Cure {
+    Attribute attribute = Attribute::Priority;
+    std::optional<Value> value;     ///< Without one, each node is given the value that it asks for already.
+    std::vector<NodeId> nodes = {}; ///< Empty for those of the finding.
+};
+
+struct Finding {
+    std::string_view id;
+    Severity severity = Severity::Note;
+    std::string message;
+    std::string evidence;
+    std::string remedy;
+    std::vector<NodeId> nodes = {};
+    std::optional<Cure> cure = {};
+    std::optional<GraphId> graph = {};
+    std::vector<GraphId> alsoIn = {};        ///< Other graphs with a finding of this id and severity.
+    std::optional<std::size_t> failure = {}; ///< The one of Health::failures() that shows it.
+};
+
+/// "1 warning, 2 notes", or "No findings".
+std::string findingsHeadline(std::span<const Finding> findings);
+
+/// "Graph 3, and 12 other graphs", or "The whole run".
+std::string placeOf(const Finding& finding, const Capture& capture);
+
+/// Empty if the finding has no cure, or the device would refuse it.
+Edits editsOf(const Finding& finding, const Graph& graph);
+
+/// The edits as `graphtune apply --set` takes them.
+std::vector<std::string> editSpecs(const Edits& edits);
+
+} // namespace graphtune::explain

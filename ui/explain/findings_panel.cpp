@@ -1,0 +1,149 @@
+#include "ui/explain/findings_panel.h"
+
+#include "core/base/text.h"
+#include "ui/common/card_list.h"
+#include "ui/common/job_indicator.h"
+#include "ui/common/scrolling.h"
+#include "ui/common/text.h"
+
+#include <QHBoxLayout>
+#include <QPushButton>
+
+namespace graphtune::explain {
+namespace {
+
+Card findingCard(const Finding& finding, const Capture& capture)
+{
+    return {
+        qs(finding.message),
+        qs(placeOf(finding, capture) + (finding.nodes.empty() ? "" : " · " + counted(finding.nodes.size(), "node"))),
+        qs(severityName(finding.severity)),
+        colour(finding.severity == Severity::Warning ? Role::Caution : Role::QuietText)};
+}
+
+} // namespace
+
+FindingsPanel::FindingsPanel(Document& document)
+    : m_document(document),
+      m_list(new CardList("findings", "No findings.",
+                          [this](int row) { return findingCard(m_findings[row], m_document.capture()); })),
+      m_evidence(makeLabel({}, Emphasis::Normal, "evidence")), m_remedy(makeLabel({}, Emphasis::Strong, "remedy")),
+      m_try(new QPushButton), m_compare(new QPushButton("Compare the two graphs"))
+{
+    m_try->setObjectName("tryRemedy");
+    m_compare->setObjectName("openFailure");
+    m_list->setMinimumHeight(60);
+    auto* buttons = new QHBoxLayout;
+    buttons->addWidget(m_try);
+    buttons->addWidget(m_compare);
+    buttons->addStretch();
+    auto* details = new QWidget;
+    auto* text = new QVBoxLayout(details);
+    text->addWidget(m_evidence);
+    text->addWidget(m_remedy);
+    text->addLayout(buttons);
+    text->addStretch();
+    auto* halves = new QHBoxLayout;
+    halves->addWidget(m_list, 1);
+    halves->addWidget(scrolling(details), 1);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addWidget(makeJobIndicator(m_job));
+    column->addLayout(halves, 1);
+
+    connect(m_list, &CardList::chosen, this, &FindingsPanel::choose);
+    connect(m_list, &CardList::clicked, this, [this](const QModelIndex& index) { choose(index.row()); });
+    connect(m_try, &QPushButton::clicked, this, &FindingsPanel::tryRemedy);
+    connect(m_compare, &QPushButton::clicked, this,
+            [this] { emit failureOpened(health().failures()[*m_findings[m_shown].failure]); });
+    connect(&m_job, &Job::failed, &document, &Document::problem);
+    m_timer.setSingleShot(true);
+    connect(&m_timer, &QTimer::timeout, this, &FindingsPanel::examine);
+    // A running program is looked at by the clock, however often it has news.
+    connect(&m_job, &Job::runningChanged, this, [this] {
+        if (m_document.isLive() && !m_job.isRunning())
+            m_timer.start(1000);
+    });
+    connect(&document, &Document::captureChanged, this, [this] {
+        if (!m_document.isLive())
+            examine();
+    });
+    connect(&document, &Document::currentChanged, this, [this] {
+        refreshList();
+        if (m_document.isLive() && !m_job.isRunning())
+            examine();
+    });
+    refreshDetails();
+    examine();
+}
+
+void FindingsPanel::examine()
+{
+    m_timer.stop();
+    auto doctor = std::make_shared<Doctor>(m_doctor);
+    doctor->catchUp(m_document.capture(), m_clock.now(m_document));
+    m_job.start(
+        "Examining the graphs",
+        [doctor](Progress& progress) {
+            doctor->examine(progress);
+            return doctor;
+        },
+        [this](const std::shared_ptr<Doctor>& done) {
+            m_doctor = std::move(*done);
+            refreshList();
+        });
+}
+
+void FindingsPanel::refreshList()
+{
+    const auto shownId =
+        m_findings.empty() || m_list->currentIndex().row() < 0 ? std::string_view() : m_findings[m_shown].id;
+    const auto shownSeverity = m_findings.empty() ? Severity::Note : m_findings[m_shown].severity;
+    auto findings = m_doctor.findings(m_document.currentId());
+    if (findings.size() < m_findings.size())
+        m_list->refresh(0, -1);
+    m_findings = std::move(findings);
+    const auto same = std::ranges::find_if(
+        m_findings, [&](const Finding& each) { return each.id == shownId && each.severity == shownSeverity; });
+    m_shown = same == m_findings.end() ? 0 : static_cast<int>(same - m_findings.begin());
+    m_list->refresh(static_cast<int>(m_findings.size()), m_shown);
+    refreshDetails();
+    emit findingsChanged();
+}
+
+void FindingsPanel::refreshDetails()
+{
+    static const Finding none;
+    const auto& finding = m_findings.empty() ? none : m_findings[m_shown];
+    m_evidence->setText(wrappable(finding.evidence));
+    m_remedy->setText(qs(finding.remedy));
+    const auto* graph = finding.cure ? m_document.capture().graphs()[*finding.graph].graph.get() : nullptr;
+    const auto edits = graph ? editsOf(finding, *graph) : Edits();
+    m_try->setVisible(!edits.empty());
+    m_try->setText(m_document.isLive() ? "Try it" : "Predict it");
+    m_try->setToolTip(graph ? plainTooltip(qs(summarize(*graph, edits))) : QString());
+    m_compare->setVisible(finding.failure.has_value());
+}
+
+void FindingsPanel::choose(int row)
+{
+    m_shown = row;
+    if (const auto graph = m_findings[row].graph; graph && graph != m_document.currentId())
+        m_document.setCurrent(*graph);
+    const auto& finding = m_findings[m_shown];
+    std::map<NodeId, Role> marks;
+    for (const NodeId node : finding.nodes)
+        marks[node] = Role::Caution;
+    m_document.setMarks(std::move(marks));
+    m_document.select(finding.nodes);
+    refreshDetails();
+}
+
+void FindingsPanel::tryRemedy()
+{
+    choose(m_shown);
+    m_document.setDraft(editsOf(m_findings[m_shown], *m_document.current()->graph), "the doctor's remedy");
+    emit remedyDrafted();
+}
+
+} // namespace graphtune::explain

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/analysis/explain/doctor/doctor.h"
+#include "ui/common/job.h"
+#include "ui/explain/health_panel.h"
+
+class QLabel;
+class QPushButton;
+
+namespace graphtune::explain {
+
+/// The doctor's findings, with the evidence and remedy of one. The examining is done in the background.
+class FindingsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit FindingsPanel(Document& document);
+
+    const std::vector<Finding>& findings() const { return m_findings; }
+    const Health& health() const { return m_doctor.health(); }
+    bool isExamining() const { return m_job.isRunning(); }
+
+signals:
+    void findingsChanged();
+    /// The draft now holds a finding's remedy.
+    void remedyDrafted();
+    void failureOpened(const graphtune::UpdateFailed& failure);
+
+private:
+    void examine();
+    void refreshList();
+    void refreshDetails();
+    void choose(int row);
+    void tryRemedy();
+
+    Document& m_document;
+    Doctor m_doctor;
+    RunClock m_clock;
+    Job m_job;
+    QTimer m_timer;
+    std::vector<Finding> m_findings;
+    int m_shown = 0;
+    CardList* m_list;
+    QLabel* m_evidence;
+    QLabel* m_remedy;
+    QPushButton* m_try;
+    QPushButton* m_compare;
+};
+
+} // namespace graphtune::explain

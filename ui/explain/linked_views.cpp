@@ -1,0 +1,78 @@
+#include "ui/explain/linked_views.h"
+
+#include <QCoreApplication>
+#include <QMouseEvent>
+#include <QScopedValueRollback>
+
+namespace graphtune::explain {
+
+void LinkedViews::Side::show(const StoredGraph& graph)
+{
+    const auto& shown = document.capture().graphs();
+    const auto id = static_cast<GraphId>(std::ranges::find(shown, graph, &CapturedGraph::graph) - shown.begin());
+    const bool isNew = id == shown.size();
+    if (isNew)
+        document.addRecords(std::array<Record, 1>{GraphAdded{id, graph}});
+    if (isNew || id != document.currentId())
+        document.setCurrent(id);
+}
+
+LinkedViews::LinkedViews()
+{
+    old.view.setObjectName("oldView");
+    fresh.view.setObjectName("newView");
+    for (auto* side : {&old, &fresh}) {
+        // Choosing one change must not fade the others.
+        auto choices = side->view.state().choices();
+        choices.relatives = false;
+        side->view.state().choose(std::move(choices));
+        side->view.installEventFilter(this);
+        connect(&side->document, &Document::selectionChanged, this, [this, side] { follow(*side); });
+    }
+}
+
+void LinkedViews::select(std::vector<NodeId> oldNodes, std::vector<NodeId> newNodes)
+{
+    const QScopedValueRollback following(m_following, true);
+    old.document.select(std::move(oldNodes));
+    fresh.document.select(std::move(newNodes));
+}
+
+void LinkedViews::follow(const Side& leader)
+{
+    if (m_following || !m_pairing)
+        return;
+    const QScopedValueRollback following(m_following, true);
+    const auto& partners = &leader == &old ? m_pairing->newOf : m_pairing->oldOf;
+    std::vector<NodeId> counterparts;
+    for (const NodeId node : leader.document.selection())
+        if (partners[node] != unpaired)
+            counterparts.push_back(partners[node]);
+    (&leader == &old ? fresh : old).document.select(std::move(counterparts));
+    emit selected();
+}
+
+bool LinkedViews::eventFilter(QObject* watched, QEvent* event)
+{
+    const auto type = event->type();
+    const bool isMouse =
+        type == QEvent::MouseButtonPress || type == QEvent::MouseMove || type == QEvent::MouseButtonRelease;
+    if (m_following || (!isMouse && type != QEvent::Wheel))
+        return false;
+    const QScopedValueRollback following(m_following, true);
+    auto* other = watched == &old.view ? &fresh.view : &old.view;
+    if (!isMouse) {
+        const std::unique_ptr<QEvent> copy(event->clone());
+        QCoreApplication::sendEvent(other, copy.get());
+    } else if (const auto* mouse = static_cast<QMouseEvent*>(event);
+               type == QEvent::MouseButtonRelease || (mouse->buttons() != Qt::NoButton && !mouse->modifiers())) {
+        // The middle button only ever pans, so a click in one view is none in the other.
+        QMouseEvent pan(type, mouse->position(), mouse->globalPosition(),
+                        type == QEvent::MouseMove ? Qt::NoButton : Qt::MiddleButton,
+                        type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::MiddleButton, Qt::NoModifier);
+        QCoreApplication::sendEvent(other, &pan);
+    }
+    return false;
+}
+
+} // namespace graphtune::explain
