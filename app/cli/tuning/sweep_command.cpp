@@ -1,0 +1,87 @@
+#include "app/cli/json.h"
+#include "app/cli/program_run.h"
+#include "app/cli/tuning/commands.h"
+#include "core/analysis/edit_spec.h"
+#include "core/base/text.h"
+#include "core/live/tuner/sweep.h"
+
+namespace graphtune {
+namespace {
+
+std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
+{
+    const auto attribute = sweep.plan().attribute;
+    const double original = sweep.originalNanoseconds();
+    Json json{{"graph", graph.name},
+              {"attribute", describe(attribute).key},
+              {"nodes", sweep.plan().nodes},
+              {"originalNanoseconds", original},
+              {"points", Json::array()}};
+    auto text = fmt::format("{}: {} on {}. The original takes {}.\n{:>14}  {:>9}  {:22}{}\n", graph.name,
+                            describe(attribute).key, counted(sweep.plan().nodes.size(), "kernel"),
+                            formatDuration(original), "Value", "Time", "95% interval", "Verdict");
+    for (const auto& point : sweep.points()) {
+        const auto time = point.time(original);
+        const auto range = point.range(original);
+        const auto verdict = point.edits.empty()      ? "the program's own"
+                             : !point.measured        ? "not reached"
+                             : !point.problem.empty() ? point.problem
+                                                      : std::string(verdictName(point.estimate.verdict));
+        text += fmt::format("{:>14}  {:>9}  {:22}{}\n", formatValue(attribute, point.value),
+                            time ? formatDuration(*time) : "",
+                            range ? formatDuration(range->low) + " to " + formatDuration(range->high) : "", verdict);
+        json["points"].push_back({{"value", formatValue(attribute, point.value)},
+                                  {"nanoseconds", orNull(time)},
+                                  {"interval", range ? Json{range->low, range->high} : Json()},
+                                  {"speedup", orNull(point.estimate.speedup)},
+                                  {"verdict", verdict}});
+    }
+    return style == Style::Json ? dump(json) : printable(text);
+}
+
+} // namespace
+
+int runSweep(const Arguments& arguments)
+{
+    const auto& over = arguments.edits.at(0);
+    const auto colon = over.rfind(':');
+    const auto attribute = colon == std::string::npos ? std::nullopt : attributeByKey(lowered(over.substr(colon + 1)));
+    if (!attribute)
+        throw Error("\"{}\" is not NODES:ATTRIBUTE, as in 'blur_*:work-group'. `graphtune attributes` lists them.",
+                    over);
+    SweepPlan plan;
+    plan.attribute = *attribute;
+    plan.launches = arguments.launchesGiven ? arguments.launches : plan.launches;
+    plan.riskConfirmed = arguments.risky;
+    for (const auto& value : arguments.values)
+        plan.values.push_back(EditSpec::parse(fmt::format("{}={}", over, value)).value);
+
+    std::optional<Sweep> sweep;
+    std::set<GraphId> passedOver;
+    const auto step = [&](Session& session, const Capture& capture) {
+        for (GraphId id = 0; !sweep && id < capture.graphs().size(); ++id) {
+            if (capture.graphs()[id].launches == 0 || !passedOver.insert(id).second)
+                continue;
+            const auto graph = capture.graphs()[id].graph.borrow();
+            plan.graph = id;
+            plan.nodes = EditSpec{over.substr(0, colon), *attribute, {}}.matches(*graph);
+            if (!plan.nodes.empty())
+                sweep.emplace(plan, *graph);
+        }
+        if (!sweep && capture.ending())
+            throw Error("Nothing was swept: the program launched no graph with those kernels.");
+        if (!sweep)
+            return false;
+        sweep->advance(&session, capture);
+        showProgress("Sweeping", sweep->done());
+        if (sweep->isRunning())
+            return false;
+        printDocument(sweepReport(*sweep, *capture.graphs()[plan.graph].graph, arguments.style()));
+        if (arguments.stopAfter)
+            session.stop();
+        return true;
+    };
+    return runProgram(userProgram(arguments), arguments, step).exitStatus();
+}
+
+} // namespace graphtune

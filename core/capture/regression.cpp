@@ -1,0 +1,99 @@
+#include "core/capture/regression.h"
+
+#include "core/base/text.h"
+#include "core/capture/groups.h"
+
+#include <algorithm>
+
+namespace graphtune {
+namespace {
+
+constexpr std::size_t fewestTimes = 5;
+
+struct TimedGroup {
+    GraphId graph = 0;
+    Fingerprint fingerprint;
+    double median = 0;
+    Interval range;
+};
+
+/// Neighbouring launches are alike, so the spread is taken from the medians of ten stretches of the run. Their second
+/// least and second greatest hold the true median with 98% probability.
+TimedGroup summarizeRun(GraphId id, Fingerprint fingerprint, const std::vector<double>& times)
+{
+    const auto stretches = std::min<std::size_t>(10, times.size());
+    std::vector<double> medians;
+    medians.reserve(stretches);
+    for (std::size_t at = 0; at < stretches; ++at)
+        medians.push_back(quantile(
+            {times.begin() + at * times.size() / stretches, times.begin() + (at + 1) * times.size() / stretches}, 0.5));
+    std::ranges::sort(medians);
+    const std::size_t left = stretches == 10 ? 1 : 0;
+    return {id, fingerprint, quantile(times, 0.5), {medians[left], medians[stretches - 1 - left]}};
+}
+
+std::vector<TimedGroup> timedGroupsOf(const Capture& capture)
+{
+    std::vector<TimedGroup> timed;
+    const GraphGroups groups(capture);
+    for (const auto& group : groups.all()) {
+        std::vector<double> times;
+        for (const GraphId id : group)
+            std::ranges::copy(capture.graphs()[id].originalTimes(), std::back_inserter(times));
+        if (times.size() >= fewestTimes)
+            timed.push_back(summarizeRun(group[0], capture.graphs()[group[0]].graph.fingerprint(), times));
+    }
+    return timed;
+}
+
+} // namespace
+
+std::string describeRunComparison(const RunComparison& graph, double threshold)
+{
+    const auto percent = [](double ratio) { return 100 * (ratio - 1); };
+    const auto* verdict = graph.isRegression(threshold)   ? ": a regression"
+                          : graph.ratio() > 1 + threshold ? ": past the threshold, but within the runs' own drift"
+                                                          : "";
+    return fmt::format("{} → {}, {:+.1f}% ({:+.1f}% to {:+.1f}%){}{}", formatDuration(graph.medianBefore),
+                       formatDuration(graph.medianAfter), percent(graph.ratio()), percent(graph.range.low),
+                       percent(graph.range.high), verdict, graph.sameShape ? "" : ". Its kernels or structure differ.");
+}
+
+RunsCompared compareRuns(const Capture& before, const Capture& after)
+{
+    auto earlier = timedGroupsOf(before);
+    auto later = timedGroupsOf(after);
+    if (earlier.empty() || later.empty())
+        throw Error("The {} file has no graph with {} timed launches.", earlier.empty() ? "first" : "second",
+                    fewestTimes);
+    RunsCompared result;
+    const auto pairWhere = [&](auto belongTogether) {
+        std::erase_if(earlier, [&](const TimedGroup& one) {
+            const auto other = std::ranges::find_if(
+                later, [&](const TimedGroup& each) { return belongTogether(one.fingerprint, each.fingerprint); });
+            if (other == later.end())
+                return false;
+            result.graphs.push_back({one.graph,
+                                     other->graph,
+                                     one.fingerprint.shape == other->fingerprint.shape,
+                                     one.median,
+                                     other->median,
+                                     {other->range.low / one.range.high, other->range.high / one.range.low}});
+            later.erase(other);
+            return true;
+        });
+    };
+    pairWhere(std::equal_to());
+    // Graphs of one shape differ in batch size, so with one missing, the next is no counterpart.
+    if (earlier.size() == later.size()) {
+        pairWhere([](Fingerprint one, Fingerprint other) { return one.shape == other.shape; });
+        pairWhere([](Fingerprint, Fingerprint) { return true; });
+    }
+    if (result.graphs.empty())
+        throw Error("The two files have no timed graph in common.");
+    std::ranges::sort(result.graphs, {}, &RunComparison::before);
+    result.unpaired = earlier.size() + later.size();
+    return result;
+}
+
+} // namespace graphtune

@@ -1,0 +1,207 @@
+#include "ui/tuning/tuner_panel.h"
+
+#include "core/base/text.h"
+#include "ui/common/text.h"
+
+#include <QCheckBox>
+#include <QHBoxLayout>
+#include <QHeaderView>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QTreeWidget>
+
+#include <ranges>
+
+namespace graphtune {
+namespace {
+
+TrialId userTrialsIn(const Capture& capture)
+{
+    TrialId count = 0;
+    for (const auto& graph : capture.graphs())
+        count += graph.trials.size();
+    return count;
+}
+
+} // namespace
+
+TunerPanel::TunerPanel(Document& document)
+    : m_document(document), m_button(new QPushButton), m_freely(new QCheckBox("Use launches freely:")),
+      m_launches(new QSpinBox), m_windows(new QCheckBox("Also try access windows")),
+      m_verdict(makeLabel({}, Emphasis::Heading, "tunerVerdict")),
+      m_status(makeLabel({}, Emphasis::Quiet, "tunerStatus")), m_progress(new QProgressBar), m_edits(new QTreeWidget)
+{
+    setAutoFillBackground(true);
+    setBackgroundRole(QPalette::Base);
+    m_button->setObjectName("toggleTuner");
+    m_freely->setObjectName("freely");
+    m_freely->setToolTip("Otherwise the search slows the program by at most 10%, and takes longer");
+    m_launches->setRange(100, 1'000'000);
+    m_launches->setSingleStep(100);
+    m_launches->setValue(1000);
+    m_launches->setAccessibleName("Launches that the search may use");
+    m_windows->setToolTip("They set part of the L2 cache aside for the whole context");
+    m_progress->setTextVisible(false);
+    m_progress->setFixedHeight(6);
+    m_edits->setObjectName("tunerEdits");
+    m_edits->setAccessibleName("The best edits so far");
+    m_edits->setColumnCount(2);
+    m_edits->setRootIsDecorated(false);
+    m_edits->setFrameShape(QFrame::NoFrame);
+    m_edits->header()->setStretchLastSection(false);
+    m_edits->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    m_edits->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+
+    auto* options = new QHBoxLayout;
+    options->addWidget(m_button);
+    options->addWidget(m_freely);
+    options->addWidget(m_launches);
+    options->addStretch();
+    auto* column = new QVBoxLayout;
+    column->addWidget(m_verdict);
+    column->addWidget(m_progress);
+    column->addWidget(m_status);
+    column->addStretch();
+    column->addWidget(m_windows);
+    column->addLayout(options);
+    auto* row = new QHBoxLayout(this);
+    row->setSpacing(16);
+    row->addLayout(column, 1);
+    row->addWidget(m_edits, 1);
+
+    connect(m_button, &QPushButton::clicked, this, [this] { isRunning() ? stop() : start(); });
+    connect(m_freely, &QCheckBox::toggled, this, &TunerPanel::refresh);
+    connect(&document, &Document::captureChanged, this, &TunerPanel::advance);
+    for (const auto signal : {&Document::currentChanged, &Document::ended})
+        connect(&document, signal, this, &TunerPanel::refresh);
+    connect(m_edits, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* item) {
+        if (const auto graph = item->data(0, Qt::UserRole).toUInt(); graph != m_document.currentId())
+            m_document.setCurrent(graph);
+        const auto nodes = item->data(1, Qt::UserRole).value<QList<NodeId>>();
+        m_document.select({nodes.begin(), nodes.end()});
+    });
+    refresh();
+}
+
+void TunerPanel::start()
+{
+    if (isRunning() || !m_document.isLive())
+        return;
+    emit started();
+    m_tuner.emplace(TunerOptions{.launches = m_freely->isChecked() ? std::optional<std::uint64_t>(m_launches->value())
+                                                                   : std::nullopt,
+                                 .windows = m_windows->isChecked(),
+                                 .graph = {}});
+    m_userTrials = userTrialsIn(m_document.capture());
+    m_document.setEager(true);
+    advance();
+}
+
+void TunerPanel::stop()
+{
+    if (!isRunning())
+        return;
+    m_tuner->stop(m_document.session(), m_document.capture());
+    conclude();
+}
+
+void TunerPanel::advance()
+{
+    if (!isRunning())
+        return;
+    try {
+        // The user's own edit comes first, and must not be reverted along with the tuner's.
+        if (userTrialsIn(m_document.capture()) != m_userTrials || m_document.isApplying())
+            m_tuner->stop(nullptr, m_document.capture());
+        m_tuner->advance(m_document.session(), m_document.capture());
+    } catch (const Error& error) {
+        m_tuner->stop(m_document.session(), m_document.capture());
+        emit m_document.problem(error.what());
+    }
+    isRunning() ? refresh() : conclude();
+}
+
+void TunerPanel::conclude()
+{
+    m_document.setEager(false);
+    refresh();
+    if (m_tuner->verdict() != Verdict::Faster)
+        return;
+    for (const auto& search : m_tuner->searches() | std::views::reverse) {
+        if (!search.state.confirmed)
+            continue;
+        if (search.graph != m_document.currentId())
+            m_document.setCurrent(search.graph);
+        m_document.setDraft(search.edits(m_document.capture()), "the tuner's edits");
+    }
+    emit found();
+}
+
+void TunerPanel::refresh()
+{
+    const auto* current = m_document.current();
+    m_button->setText(isRunning() ? "Stop" : "Tune");
+    m_button->setEnabled(m_document.isLive());
+    m_freely->setEnabled(!isRunning() && m_document.isLive());
+    m_launches->setEnabled(m_freely->isEnabled() && m_freely->isChecked());
+    m_windows->setEnabled(m_freely->isEnabled());
+    m_windows->setVisible(current && current->graph.frame().backend == Backend::Cuda);
+    m_progress->setVisible(isRunning());
+    if (!m_tuner) {
+        setOrHide(m_verdict, {});
+        m_status->setText("The tuner tries settings that cannot change results, on the program's own launches.");
+        m_edits->hide();
+        return;
+    }
+    const auto verdict = m_tuner->verdict();
+    m_progress->setValue(qRound(100 * m_tuner->done()));
+    setOrHide(m_verdict, verdict == Verdict::Faster
+                             ? QString("Faster, %1×").arg(m_tuner->speedup(m_document.capture()), 0, 'f', 2)
+                         : isRunning()           ? "Tuning…"
+                         : m_tuner->isFinished() ? "No gain found"
+                                                 : "Stopped");
+    setTextColour(m_verdict, verdict == Verdict::Faster ? Role::Good : Role::Text);
+    QStringList lines;
+    for (const auto& search : m_tuner->searches())
+        if (search.state.confirmed || !search.state.next)
+            lines << qs(m_document.capture().graphs()[search.graph].graph.frame().name + ": " + search.conclusion());
+    if (!m_tuner->isFinished() || lines.isEmpty())
+        lines << qs(m_tuner->status());
+    lines << qs(counted(m_tuner->launches(), "launch", "launches") + " used.");
+    m_status->setText(lines.join('\n'));
+    listEdits();
+}
+
+void TunerPanel::listEdits()
+{
+    QList<QTreeWidgetItem*> items;
+    QString listed;
+    bool confirmed = true;
+    for (const auto& search : m_tuner->searches()) {
+        const auto best = search.state.largestFirst();
+        confirmed &= search.state.confirmed || best.empty();
+        for (const auto& [choice, share] : best) {
+            const auto& nodes = search.setup.knobs[choice.knob].nodes;
+            auto* item =
+                items.emplace_back(new QTreeWidgetItem({qs(describeChoice(search.setup.knobs, choice)),
+                                                        share ? QString("%1%").arg(qRound(100 * *share)) : QString()}));
+            item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+            item->setData(0, Qt::UserRole, search.graph);
+            item->setData(1, Qt::UserRole, QVariant::fromValue(QList<NodeId>(nodes.begin(), nodes.end())));
+            listed += item->text(0) + item->text(1);
+        }
+    }
+    m_edits->setHeaderLabels(
+        {confirmed && !items.isEmpty() ? "Confirmed edits" : "Best so far, not confirmed", "Share of the gain"});
+    m_edits->setVisible(isRunning() || !items.isEmpty());
+    // Rebuilding it at every report would undo the user's scrolling.
+    if (std::exchange(m_listed, listed) == listed) {
+        qDeleteAll(items);
+        return;
+    }
+    m_edits->clear();
+    m_edits->addTopLevelItems(items);
+}
+
+} // namespace graphtune
