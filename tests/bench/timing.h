@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tests/support/live_run.h"
+
+namespace graphtune::test {
+
+inline double secondsFor(const ProcessOptions& options)
+{
+    const auto start = std::chrono::steady_clock::now();
+    const auto finished = runToEnd(options, std::chrono::minutes(10));
+    if (finished.status != 0)
+        throw Error("{} failed: {}", options.command[0], finished.errors);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+} // namespace graphtune::test
