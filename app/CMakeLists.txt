@@ -1,6 +1,8 @@
-add_executable(graphtune cli/commands.cpp cli/main.cpp cli/report.cpp cli/topology_commands.cpp cli/topology_report.cpp)
+add_executable(graphtune)
+graphtune_add_folders(graphtune cli)
 target_link_libraries(graphtune PRIVATE graphtune_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 graphtune_compile_by_folder(graphtune)
+graphtune_bundled_libraries(graphtune ..)
 add_dependencies(graphtune graphtune-agent graphtune-probe graphtune-probe-bus graphtune-demo)
 
 if(GRAPHTUNE_GUI)

@@ -1,80 +1,41 @@
+# Users of the installed library need neither these headers nor CUDA's.
+set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
 # Plain values and the rules over them: what the agent shares with the host.
 add_library(graphtune_model STATIC
     analysis/edit_rules.cpp
     analysis/edit_spec.cpp
     analysis/kernel_source.cpp
-    analysis/update_rules.cpp
-    base/files.cpp
-    base/text.cpp
-    graph/attribute.cpp
-    graph/edits.cpp
-    graph/graph.cpp
-    graph/labels.cpp
-    graph/outcome.cpp
-    protocol/channel.cpp
-    protocol/messages.cpp
+    analysis/variant_rules.cpp
     topology/partition.cpp
     topology/topology.cpp)
-target_link_libraries(graphtune_model PUBLIC graphtune_settings PRIVATE nlohmann_json::nlohmann_json)
+graphtune_add_folders(graphtune_model base graph protocol)
+target_link_libraries(graphtune_model PUBLIC graphtune_settings PRIVATE ${json})
 
 add_library(graphtune_topology STATIC
-    topology/assemble.cpp
-    topology/best_gpus.cpp
-    topology/diagram/diagram.cpp
-    topology/diagram/direct_links.cpp
-    topology/diagram/drawing_order.cpp
-    topology/diagram/fabric.cpp
-    topology/diagram/pci_tree.cpp
-    topology/diagram/svg.cpp
-    topology/findings.cpp
-    topology/routes.cpp
-    topology/sources/amd_smi.cpp
-    topology/sources/cuda_samples.cpp
-    topology/sources/hwloc_xml.cpp
-    topology/sources/nccl_xml.cpp
-    topology/sources/nvbandwidth.cpp
-    topology/sources/nvidia_smi.cpp
-    topology/sources/pci.cpp
-    topology/sources/readers.cpp
-    topology/sources/report.cpp)
-target_link_libraries(graphtune_topology PUBLIC graphtune_model PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
+    topology/assemble.cpp topology/best_gpus.cpp topology/findings.cpp topology/routes.cpp)
+graphtune_add_folders(graphtune_topology topology/diagram topology/sources)
+target_link_libraries(graphtune_topology PUBLIC graphtune_model PRIVATE ${json} pugixml::pugixml)
 
-add_library(graphtune_core STATIC
-    capture/capture.cpp
-    capture/series.cpp
-    formats/capture_file.cpp
-    formats/dump.cpp
-    formats/dump_label.cpp
-    formats/graphviz.cpp
-    formats/open_file.cpp
-    layout/engines.cpp
-    layout/layout.cpp
-    live/calibrator.cpp
-    live/demo.cpp
-    live/experiment.cpp
-    live/helper.cpp
-    live/machine.cpp
-    live/partitions.cpp
-    live/process.cpp
-    live/session.cpp
-    tuning/comparison.cpp)
-target_link_libraries(graphtune_core PUBLIC graphtune_topology PRIVATE SQLite::SQLite3 PkgConfig::Graphviz)
+add_library(graphtune_core STATIC)
+graphtune_add_folders(graphtune_core
+    analysis/explain analysis/structure capture formats layout live tuning)
+target_link_libraries(graphtune_core PUBLIC graphtune_topology
+    PRIVATE SQLite::SQLite3 Graphviz::DotLayout PkgConfig::Graphviz ${json} simdjson::simdjson ZLIB::ZLIB)
+set(templates ${PROJECT_SOURCE_DIR}/resources/templates)
+graphtune_embed(graphtune_core graphCppTemplate ${templates}/graph.cpp.in)
+graphtune_embed(graphtune_core cudaCppTemplate ${templates}/cuda.cpp.in)
+graphtune_embed(graphtune_core hipCppTemplate ${templates}/hip.cpp.in)
+graphtune_embed(graphtune_core openClCppTemplate ${templates}/opencl.cpp.in)
+graphtune_embed(graphtune_core cudaPythonTemplate ${templates}/cuda.py)
 
-add_library(graphtune_drivers STATIC drivers/command_buffer_api.cpp drivers/opencl_api.cpp drivers/sub_devices.cpp)
+add_library(graphtune_drivers STATIC
+    drivers/command_buffer_api.cpp drivers/hip_api.cpp drivers/opencl_api.cpp drivers/sub_devices.cpp)
 target_include_directories(graphtune_drivers SYSTEM PUBLIC ${GRAPHTUNE_OPENCL_HEADERS})
 target_link_libraries(graphtune_drivers PUBLIC graphtune_model)
 
-add_library(graphtune-agent MODULE
-    agent/agent.cpp
-    agent/opencl/buffers.cpp
-    agent/opencl/commands.cpp
-    agent/opencl/kernel_state.cpp
-    agent/opencl/layer.cpp
-    agent/opencl/opencl_graph.cpp
-    agent/opencl/platform.cpp
-    agent/opencl/recording.cpp
-    agent/opencl/sub_device.cpp
-    agent/watched_graph.cpp)
+add_library(graphtune-agent MODULE agent/agent.cpp agent/entry_points.cpp agent/watched_graph.cpp)
+graphtune_add_folders(graphtune-agent agent/exec agent/hip agent/opencl)
 target_link_libraries(graphtune-agent PRIVATE graphtune_drivers)
 set_target_properties(graphtune-agent PROPERTIES
     CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map)
@@ -88,26 +49,22 @@ target_link_libraries(graphtune-probe PRIVATE graphtune_drivers graphtune_topolo
 add_executable(graphtune-probe-bus probe/bus_main.cpp)
 target_link_libraries(graphtune-probe-bus PRIVATE graphtune_topology PkgConfig::Hwloc)
 set_target_properties(graphtune-probe graphtune-probe-bus PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/graphtune)
 graphtune_private_runtime(graphtune-probe)
+graphtune_bundled_libraries(graphtune-probe-bus ../..)
 
 if(GRAPHTUNE_WITH_CUDA)
-    target_sources(graphtune_drivers PRIVATE drivers/cuda_api.cpp drivers/cuda_attributes.cpp)
+    target_link_libraries(graphtune_core PRIVATE $<BUILD_INTERFACE:cuda_headers>)
+    target_sources(graphtune_drivers PRIVATE drivers/cuda_api.cpp drivers/cuda_attributes.cpp drivers/cupti_api.cpp)
     target_link_libraries(graphtune_drivers PUBLIC cuda_headers)
-    target_sources(graphtune-agent PRIVATE
-        agent/cuda/cuda_graph.cpp
-        agent/cuda/driver.cpp
-        agent/cuda/entry_points.cpp
-        agent/cuda/event_timing.cpp
-        agent/cuda/graph_reader.cpp
-        agent/cuda/hooks.cpp
-        agent/cuda/variant_builder.cpp)
+    graphtune_add_folders(graphtune-agent agent/cuda)
     target_sources(graphtune-probe PRIVATE
         probe/cuda_calibration.cpp probe/cuda_links.cpp probe/kernel_records.cpp probe/nvml.cpp)
-    target_compile_definitions(graphtune-probe PRIVATE GRAPHTUNE_CUPTI_FOLDER="${GRAPHTUNE_CUPTI_FOLDER}")
     graphtune_embed(graphtune-probe probePtx ${CMAKE_CURRENT_SOURCE_DIR}/probe/calibration.ptx)
 endif()
 
 graphtune_compile_by_folder(
     graphtune_model graphtune_topology graphtune_core graphtune_drivers graphtune-agent graphtune-probe)
-set_source_files_properties(agent/cuda/entry_points.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Sanitizers call dlsym before they are ready to check anything. Inlining keeps checked library code out too.
+set_source_files_properties(agent/entry_points.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-fno-sanitize=all;-O2")

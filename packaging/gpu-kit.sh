@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# gpu-kit.sh BUILD KIT: copies the GPU checks, with every library that they need but the C and C++ runtimes and the driver.
+# gpu-kit.sh BUILD KIT: copies the GPU checks, with every library that they need and that a server may lack.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -7,26 +7,24 @@ build=$1
 kit=$2
 
 if [ -e "$kit/run-checks" ] && [ -e "$kit/tests/gpu-tests" ]; then
-    rm -rf "${kit:?}"/{bin,lib,libexec,tests,runtime,cupti}
+    rm -rf "${kit:?}"/{bin,lib,libexec,share,tests,cupti,no-cuda}
 elif [ -n "$(ls -A "$kit" 2>/dev/null)" ]; then
     echo "$kit is not empty, and is not an earlier kit." >&2
     exit 2
 fi
 
-programs=(bin/graphtune bin/graphtune-demo libexec/graphtune-probe libexec/graphtune-probe-bus
-    lib/libgraphtune-agent.so
-    tests/gpu-tests tests/cuda-program tests/cudart-static tests/cudart-shared)
-mkdir -p "$kit/runtime" "$kit/cupti"
-for program in "${programs[@]}"; do
-    install -D -s "$build/$program" "$kit/$program"
-    ldd "$build/$program" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|cuda|gcc_s|stdc\+\+)\.so/ { print $3 }' |
-        xargs -r -d '\n' cp -L -t "$kit/runtime"
+for component in headless bundled; do
+    cmake --install "$build" --prefix "$kit" --component "$component" --strip >/dev/null
 done
-cp -L "$(cat "$build/cupti-folder.txt")/libcupti.so.13" "$kit/cupti/"
+mkdir -p "$kit/tests" "$kit/cupti" "$kit/no-cuda"
+install -s "$build"/tests/{gpu-tests,bench-overhead,cuda-program,graph-program,cudart-static,cudart-shared} "$kit/tests/"
+cp -L "$(ldd "$build/tests/cudart-shared" | awk '$1 ~ /^libcudart/ { print $3 }')" "$kit/lib/graphtune/"
+install -s "$build/tests/standin-driver/libcuda.so.1" "$kit/no-cuda/"
+cp -L "$build/lib/graphtune/cupti/libcupti.so.13" "$kit/cupti/"
 cp "$root/tests/gpu/run-checks" "$kit/"
 cp "$root/tests/gpu/torch_graph.py" "$kit/tests/"
 git -C "$root" describe --always --dirty >"$kit/commit" 2>/dev/null || echo unknown >"$kit/commit"
 
 megabytes=$(du -sm --apparent-size "$kit" | cut -f1)
-echo "$kit holds $megabytes MB. On a machine with an NVIDIA GPU, run its ./run-checks."
+echo "$kit holds $megabytes MB. On a machine with a GPU, run its ./run-checks."
 [ "$megabytes" -lt 40 ]

@@ -5,9 +5,13 @@ build_packages=(
     g++ cmake ninja-build pkg-config
     qt6-base-dev libqt6charts6-dev libqt6svg6-dev libqt6opengl6-dev libgl-dev qt6-qpa-plugins fonts-dejavu-core
     libgraphviz-dev libsqlite3-dev libcli11-dev libfmt-dev nlohmann-json3-dev libhwloc-dev libpugixml-dev
+    libsimdjson-dev zlib1g-dev
     opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
     libgtest-dev libgmock-dev librapidcheck-dev
 )
+test_packages=(git python3)
+# Only CI installs these, since Debian starts a listening sshd with its package. Without them their tests are skipped.
+strict_packages=(libamdhip64-dev openmpi-bin openssh-server openssh-client)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 install_packages() {

@@ -12,6 +12,12 @@ foreach(version 5.0 7.1)
     endif()
 endforeach()
 
+foreach(program /usr/sbin/sshd /usr/bin/mpirun.openmpi)
+    if(GRAPHTUNE_STRICT AND NOT EXISTS ${program})
+        message(FATAL_ERROR "${program} is missing. `.ci/run` installs it.")
+    endif()
+endforeach()
+
 add_library(test_support STATIC support/live_run.cpp)
 target_link_libraries(test_support PUBLIC graphtune_core)
 target_compile_definitions(test_support PUBLIC
@@ -23,21 +29,40 @@ add_executable(opencl-program programs/opencl_program.cpp)
 target_link_libraries(opencl-program PRIVATE graphtune_drivers)
 graphtune_private_runtime(opencl-program)
 
-add_executable(core-tests
-    e2e/cli_test.cpp
-    e2e/opencl_test.cpp
-    e2e/topology_cli_test.cpp
-    unit/comparison_test.cpp
-    unit/formats_test.cpp
-    unit/kernel_source_test.cpp
-    unit/layout_test.cpp
-    unit/process_test.cpp
-    unit/rules_test.cpp
-    unit/topology_answers_test.cpp
-    unit/topology_sources_test.cpp)
-target_link_libraries(core-tests PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
-add_dependencies(core-tests graphtune opencl-program)
-gtest_discover_tests(core-tests NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+add_executable(opencl-workloads programs/opencl_workloads.cpp)
+target_link_libraries(opencl-workloads PRIVATE graphtune_demo_runners)
+graphtune_private_runtime(opencl-workloads)
+
+function(add_tests target)
+    add_executable(${target} ${ARGN})
+    target_link_libraries(${target} PRIVATE test_support GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
+    add_dependencies(${target} manual)
+    gtest_discover_tests(${target} NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+add_library(fuzzed_parsers STATIC fuzz/fuzzer.cpp fuzz/parsers.cpp)
+target_link_libraries(fuzzed_parsers PUBLIC test_support)
+if(GRAPHTUNE_FUZZER)
+    add_executable(fuzzer fuzz/fuzzer.cpp)
+    target_link_libraries(fuzzer PRIVATE fuzzed_parsers -fsanitize=fuzzer)
+endif()
+
+add_tests(core-tests e2e/cli_test.cpp e2e/hard_input_test.cpp e2e/installed_test.cpp e2e/opencl_test.cpp
+          e2e/topology_cli_test.cpp fuzz/inputs_test.cpp)
+graphtune_add_folders(core-tests unit)
+target_link_libraries(core-tests PRIVATE fuzzed_parsers)
+add_dependencies(core-tests opencl-program)
+
+foreach(folder explain tuning viewing)
+    file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(sources)
+        add_tests(${folder}-tests ${sources})
+        graphtune_compile_by_folder(${folder}-tests)
+    endif()
+endforeach()
+
+add_dependencies(tuning-tests opencl-workloads)
+target_compile_definitions(tuning-tests PRIVATE GRAPHTUNE_CUDA_HEADERS="${GRAPHTUNE_CUDA_FOUND_ROOT}/include")
 
 if(GRAPHTUNE_WITH_CUDA)
     include(cuda.cmake)
@@ -45,15 +70,23 @@ endif()
 graphtune_compile_by_folder(core-tests)
 
 if(GRAPHTUNE_GUI)
-    add_executable(benchmarks EXCLUDE_FROM_ALL bench/benchmarks.cpp)
-    target_link_libraries(benchmarks PRIVATE test_support)
+    add_custom_target(benchmarks DEPENDS opencl-workloads $<$<BOOL:${GRAPHTUNE_WITH_CUDA}>:graph-program>)
+    file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
+    foreach(file IN LISTS benchmarks)
+        get_filename_component(name ${file} NAME_WE)
+        add_executable(bench-${name} EXCLUDE_FROM_ALL ${file})
+        target_link_libraries(bench-${name} PRIVATE test_support graphtune_ui)
+        add_dependencies(benchmarks bench-${name})
+    endforeach()
 
-    foreach(name window topology)
-        add_executable(${name}-tests ui/${name}_test.cpp)
-        set_target_properties(${name}-tests PROPERTIES AUTOMOC ON)
-        target_link_libraries(${name}-tests PRIVATE test_support graphtune_ui Qt6::Test)
-        add_dependencies(${name}-tests graphtune-gui)
-        add_test(NAME Ui.${name} COMMAND ${name}-tests)
+    file(GLOB files CONFIGURE_DEPENDS ui/*_test.cpp)
+    foreach(file IN LISTS files)
+        string(REGEX REPLACE ".*/(.*)_test.cpp" "\\1" name ${file})
+        add_executable(${name}-ui-tests ui/${name}_test.cpp)
+        set_target_properties(${name}-ui-tests PROPERTIES AUTOMOC ON)
+        target_link_libraries(${name}-ui-tests PRIVATE test_support graphtune_ui Qt6::Test)
+        add_dependencies(${name}-ui-tests graphtune-gui)
+        add_test(NAME Ui.${name} COMMAND ${name}-ui-tests)
         # They compare real launch times, so each has the machine to itself.
         set_tests_properties(Ui.${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)
     endforeach()

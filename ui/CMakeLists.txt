@@ -1,32 +1,5 @@
-add_library(graphtune_ui STATIC
-    charts/plot.cpp
-    charts/timing_panel.cpp
-    common/banner.cpp
-    common/canvas.cpp
-    common/card_list.cpp
-    common/facts_view.cpp
-    common/job.cpp
-    common/job_indicator.cpp
-    common/text.cpp
-    common/theme.cpp
-    document/document.cpp
-    graph/graph_painter.cpp
-    graph/graph_view.cpp
-    panels/apply_panel.cpp
-    panels/attribute_editor.cpp
-    panels/inspector.cpp
-    panels/lists.cpp
-    topology/diagram_view.cpp
-    topology/machine.cpp
-    topology/matrix_view.cpp
-    topology/panels.cpp
-    topology/partition_panel.cpp
-    topology/topology_page.cpp
-    window/main_window.cpp
-    window/main_window_actions.cpp
-    window/settings.cpp
-    window/start_page.cpp
-    window/workspace.cpp)
+add_library(graphtune_ui STATIC)
+graphtune_add_folders(graphtune_ui charts common document explain graph live panels topology tuning window)
 set_target_properties(graphtune_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(graphtune_ui PUBLIC graphtune_core Qt6::Widgets Qt6::Charts Qt6::Svg)
 graphtune_compile_by_folder(graphtune_ui)

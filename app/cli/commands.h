@@ -18,6 +18,19 @@ struct Arguments {
     bool nodes = false;
     bool risky = false;
     bool nodePriority = false;
+    bool allRanks = false;
+    std::string host;
+    std::string folder;
+    std::string recipe;
+    std::string recipeToSave;
+    std::uint64_t tracedLaunches = 0;
+
+    std::vector<std::string> values;
+    double thresholdPercent = 5;
+    bool launchesGiven = false;
+    bool windows = false;
+    bool fresh = false;
+    bool stopAfter = false;
 
     std::vector<std::string> files;
     std::vector<std::string> compareWith;
@@ -40,14 +53,10 @@ constexpr int errorExit = 2;
 int runCapture(const Arguments& arguments);
 int runInfo(const Arguments& arguments);
 int runApply(const Arguments& arguments);
+int runWithRecipe(const Arguments& arguments);
 int runDemo(const Arguments& arguments);
 int runAttributes(const Arguments& arguments);
 int runTopo(const Arguments& arguments);
 int runPartition(const Arguments& arguments);
-
-/// Throws Error if no program follows "--".
-SessionOptions userProgram(const Arguments& arguments);
-/// Runs a program to its end, and says what was captured.
-int runAndSummarize(SessionOptions options, const Arguments& arguments);
 
 } // namespace graphtune

@@ -1,6 +1,7 @@
+#include "app/cli/command_line.h"
 #include "app/cli/commands.h"
-
-#include <CLI/CLI.hpp>
+#include "app/cli/tuning/commands.h"
+#include "core/live/remote/server.h"
 
 using namespace graphtune;
 
@@ -12,14 +13,28 @@ public:
     {
         m_app.set_version_flag("--version", "graphtune " GRAPHTUNE_VERSION);
         m_app.require_subcommand(0, 1);
+        m_app.footer("Examples:\n"
+                     "  graphtune demo\n"
+                     "  graphtune capture -o run.graphtune -- python3 train.py\n"
+                     "  graphtune doctor run.graphtune\n"
+                     "  graphtune tune --help");
 
         auto* capture = add("capture", "Run a program, and record its graphs, launches and timings", runCapture,
                             "graphtune capture -o run.graphtune -- python3 train.py");
         addOutput(capture)->required();
+        capture->add_option("--node-times", m_arguments.tracedLaunches, "Time every node in N launches of each graph")
+            ->check(CLI::Range(1, 1000));
+        addRecipe(capture);
+        addPlace(capture);
 
-        auto* info =
-            add("info", "Summarize a capture or a CUDA graph dump", runInfo, "graphtune info --nodes run.graphtune");
-        info->add_option("FILE", m_arguments.file)->required();
+        auto* run = add("run", "Run a program with a recipe's edits, and no timing", runWithRecipe,
+                        "graphtune run --recipe server.recipe.json -- ./server");
+        addRecipe(run)->required();
+        addPlace(run);
+
+        auto* info = add("info", "Summarize a capture, a graph dump or a trace", runInfo,
+                         "graphtune info --nodes run.graphtune");
+        info->add_option("FILE", m_arguments.files, "One file, or those of a job's ranks")->required();
         info->add_flag("--nodes", m_arguments.nodes, "List every node");
 
         auto* apply =
@@ -36,7 +51,10 @@ public:
             ->add_option("--graph", m_arguments.graphNumber,
                          "Which graph, from 1; by default the first that has those kernels")
             ->check(CLI::Range(1, INT32_MAX));
-        apply->add_flag("--risky", m_arguments.risky, "Confirm edits that can change the program's results");
+        apply->add_flag("--all-ranks", m_arguments.allRanks, "Also edit every graph that is identical to it");
+        apply->add_option("--save-recipe", m_arguments.recipeToSave, "Keep the edits in this file, for later runs");
+        addRecipe(apply);
+        addPlace(apply);
         apply->add_flag("--node-priority", m_arguments.nodePriority, "On a dump, assume the USE_NODE_PRIORITY flag");
         addLaunches(apply);
         addOutput(apply);
@@ -45,10 +63,22 @@ public:
                          "graphtune demo -- --opencl");
         addLaunches(demo);
         addOutput(demo);
+        addHost(demo);
 
+        for (const auto declare :
+             {addNodesCommand, addExportCommand, explain::addDiffCommand, explain::addDoctorCommand})
+            declare([this](const char* name, const char* summary, const std::string& example, const auto& run) {
+                return add(name, summary, [run](const Arguments& arguments) { return run(arguments.json); }, example);
+            });
+        addTuning();
         addTopo();
         addPartition();
         add("attributes", "List the attributes that can be edited", runAttributes, "graphtune attributes --json");
+        add("serve", "What ssh starts on another host", [](const Arguments&) { return serveOneJob(), 0; }, {})
+            ->group("");
+        add("manual", "Print the man page", [this](const Arguments&) { return printDocument(manualPage(m_app)), 0; },
+            {})
+            ->group("");
     }
 
     int run(const std::vector<std::string>& words)
@@ -69,9 +99,9 @@ public:
     }
 
 private:
-    using Runner = int (*)(const Arguments&);
+    using Runner = std::function<int(const Arguments&)>;
 
-    CLI::App* add(const char* name, const char* summary, Runner runner, const std::string& example)
+    CLI::App* add(const char* name, const char* summary, const Runner& runner, const std::string& example)
     {
         auto* command = m_app.add_subcommand(name, summary);
         command->footer("Example:\n  " + example);
@@ -80,6 +110,53 @@ private:
                           "Print one JSON document; a program's output goes to standard error");
         return command;
     }
+
+    void addTuning()
+    {
+        auto* tune = add("tune", "Search for faster settings while a program runs, and keep them as a recipe", runTune,
+                         "graphtune tune -o server.recipe.json -- ./server\n"
+                         "  graphtune tune -o demo.recipe.json --launches 500 --stop -- graphtune-demo");
+        tune->add_option("-o,--output", m_arguments.recipeToSave, "The recipe to write")->required()->check(notEmpty);
+        addLaunches(tune)->default_str("")->description(
+            "Use this many launches freely, rather than slow the program by at most 10%");
+        tune->add_flag("--windows", m_arguments.windows, "Also try access policy windows");
+        tune->add_flag("--fresh", m_arguments.fresh, "Do not go on from a search that an earlier run left unfinished");
+        tune->add_option("--capture", m_arguments.output, "Also save a capture");
+
+        auto* sweep =
+            add("sweep", "Time each value of one attribute while a program runs", runSweep,
+                "graphtune sweep --over 'blur_*:work-group' --value 64x4 --value 256x1 --stop -- graphtune-demo");
+        sweep->add_option("--over", m_arguments.edits, "NODES:ATTRIBUTE")
+            ->required()
+            ->expected(1)
+            ->allow_extra_args(false);
+        sweep->add_option("--value", m_arguments.values, "A value to try; by default the usual ones")
+            ->allow_extra_args(false);
+        addLaunches(sweep)->default_str("100")->description("For each value");
+        addRecipe(sweep);
+        addOutput(sweep);
+        for (auto* command : {tune, sweep}) {
+            command->add_flag("--stop", m_arguments.stopAfter, "Stop the program afterwards");
+            addPlace(command);
+        }
+
+        auto* compare = add("compare", "Compare the launch times of two captures; exits with 1 on a regression",
+                            runCompare, "graphtune compare --threshold 3 main.graphtune branch.graphtune");
+        compare->add_option("FILES", m_arguments.files, "The earlier capture, then the later one")
+            ->required()
+            ->expected(2);
+        compare
+            ->add_option("--threshold", m_arguments.thresholdPercent, "The slowdown, in percent, that is a regression")
+            ->capture_default_str()
+            ->check(CLI::Range(0.0, 1e6));
+
+        auto* code = add("code", "Write a recipe's edits as C++ or Python, for your own program", runCode,
+                         "graphtune code model.recipe.json -o tuned.py");
+        code->add_option("RECIPE", m_arguments.file)->required();
+        addOutput(code)->required()->description("Python if it ends in .py, or else a C++ header");
+    }
+
+    static std::string notEmpty(const std::string& path) { return path.empty() ? "the name is empty" : ""; }
 
     void addTopo()
     {
@@ -97,6 +174,7 @@ private:
         topo->add_option("--time-limit", m_arguments.timeLimit, "Seconds after which a silent probe counts as hung")
             ->capture_default_str()
             ->check(CLI::Range(1, 3600));
+        addHost(topo);
         addOutput(topo)->description("Also save the diagram, if the name ends in .svg, or else a capture");
     }
 
@@ -117,12 +195,30 @@ private:
             ->check(CLI::Range(0, INT32_MAX));
         addLaunches(partition)->description("With --scale, the timed launches of each run");
         addOutput(partition);
+        addPlace(partition);
+    }
+
+    void addHost(CLI::App* command)
+    {
+        command->add_option("--host", m_arguments.host, "Do it on [USER@]HOST[:FOLDER], through ssh");
+    }
+
+    void addPlace(CLI::App* command)
+    {
+        addHost(command);
+        command->add_option("--in", m_arguments.folder, "The folder to start the program in");
+    }
+
+    CLI::Option* addRecipe(CLI::App* command)
+    {
+        command->add_flag("--risky", m_arguments.risky, "Confirm edits that can change the program's results");
+        return command->add_option("--recipe", m_arguments.recipe, "Start the program with these edits")
+            ->check(CLI::ExistingPath);
     }
 
     CLI::Option* addOutput(CLI::App* command)
     {
-        return command->add_option("-o,--output", m_arguments.output, "The capture file to write")
-            ->check([](const std::string& path) { return path.empty() ? "the name is empty" : ""; });
+        return command->add_option("-o,--output", m_arguments.output, "The capture file to write")->check(notEmpty);
     }
 
     CLI::Option* addLaunches(CLI::App* command)
@@ -130,12 +226,13 @@ private:
         return command
             ->add_option("--launches", m_arguments.launches, "Revert after at least this many compared launches")
             ->capture_default_str()
+            ->each([this](const std::string&) { m_arguments.launchesGiven = true; })
             ->check(CLI::Range(1, INT32_MAX));
     }
 
     CLI::App m_app{"Shows and tunes the GPU graphs inside a running program.", "graphtune"};
     Arguments m_arguments;
-    Runner m_chosen = nullptr;
+    Runner m_chosen;
 };
 
 } // namespace
@@ -143,6 +240,9 @@ private:
 int main(int argc, char** argv)
 try {
     return CommandLine().run({argv + 1, argv + argc});
+} catch (const std::bad_alloc&) {
+    printMessage(outOfMemory);
+    return errorExit;
 } catch (const std::exception& error) {
     printMessage(error.what());
     return errorExit;

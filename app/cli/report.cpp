@@ -1,8 +1,13 @@
 #include "app/cli/report.h"
 
 #include "app/cli/json.h"
+#include "core/analysis/structure/critical_path.h"
 #include "core/base/text.h"
+#include "core/capture/groups.h"
+#include "core/capture/ranks.h"
 #include "core/graph/labels.h"
+
+#include <fmt/ranges.h>
 
 namespace graphtune {
 namespace {
@@ -83,42 +88,93 @@ Json nodeJson(const Graph& graph, NodeId id)
     return json;
 }
 
-Json graphJson(const CapturedGraph& captured, bool withNodes)
+std::map<int, std::size_t> updatesByResult(const CapturedGraph& captured)
 {
-    const auto& graph = *captured.graph;
-    Json json{{"name", graph.name},
-              {"backend", backendName(graph.backend)},
-              {"device", graph.device ? Json(graph.device->name) : Json()},
-              {"driver", graph.device ? Json(graph.device->driver) : Json()},
-              {"flags", orNull(graph.flags)},
-              {"nodes", graph.nodes.size()},
-              {"edges", graph.edges.size()},
-              {"kernels", kernelCount(graph)},
+    std::map<int, std::size_t> counts;
+    for (const auto& update : captured.updates)
+        ++counts[update.result.code];
+    return counts;
+}
+
+Json graphJson(const CapturedGraph& captured, std::size_t group, bool withNodes)
+{
+    const auto& frame = captured.graph.frame();
+    Json json{{"name", frame.name},
+              {"backend", backendName(frame.backend)},
+              {"device", frame.device ? Json(frame.device->name) : Json()},
+              {"driver", frame.device ? Json(frame.device->driver) : Json()},
+              {"flags", orNull(frame.flags)},
+              {"nodes", captured.graph.nodeCount()},
+              {"edges", captured.graph.edgeCount()},
+              {"kernels", captured.graph.kernelCount()},
+              {"observedOrder", frame.observedOrder},
               {"launches", captured.launches},
               {"medianNanoseconds", orNull(captured.medianTime())},
+              {"rank", orNull(captured.origin.rank)},
+              {"process", captured.origin.process + 1},
+              {"group", group + 1},
+              {"updates", Json::object()},
+              {"recipeEdits", captured.withRecipe({}).size()},
               {"trials", Json::array()}};
+    for (const auto& [code, count] : updatesByResult(captured))
+        json["updates"][resultName(frame.backend, code)] = count;
+    if (!withNodes && captured.trials.empty())
+        return json;
+    const auto whole = captured.graph.borrow();
+    const auto& graph = *whole;
+    const auto durations = withNodes ? nodeDurations(captured) : std::vector<double>();
     for (const auto& trial : captured.trials)
         json["trials"].push_back(trialJson(graph, trial));
-    for (NodeId id = 0; withNodes && id < graph.nodes.size(); ++id)
+    for (NodeId id = 0; withNodes && id < graph.nodes.size(); ++id) {
         json["nodeList"].push_back(nodeJson(graph, id));
+        json["nodeList"].back()["nanoseconds"] =
+            durations.empty() || !(durations[id] > 0) ? Json() : Json(durations[id]);
+    }
     for (std::size_t id = 0; withNodes && id < graph.edges.size(); ++id)
         json["edgeList"].push_back(
             {{"from", graph.edges[id].from}, {"to", graph.edges[id].to}, {"kind", edgeKindName(graph.edges[id].kind)}});
     return json;
 }
 
+std::string identicalGraphsText(const Capture& capture, std::span<const GraphId> group)
+{
+    const auto times = rankTimes(capture, group);
+    auto text = fmt::format("\n  {} in {}\n", counted(group.size(), "identical graph"),
+                            counted(times.size(), "process", "processes"));
+    if (times.size() < 2)
+        return text;
+    const bool ranked = times[0].origin.rank.has_value();
+    text += fmt::format("  {:>7}  {:12}{:>10}  {:>10}\n", ranked ? "Rank" : "Process", "Graph", "Launches", "Median");
+    for (const auto& time : times)
+        text += fmt::format("  {:>7}  {:12}{:>10}  {:>10}\n",
+                            ranked ? time.origin.rank.value_or(0) : time.origin.process + 1,
+                            capture.graphs()[time.graph].graph.frame().name, time.launches,
+                            time.median ? formatDuration(*time.median) : "");
+    const auto verdict = slowRankText(times);
+    return verdict.empty() ? text : text + "  " + verdict + "\n";
+}
+
 std::string graphText(const CapturedGraph& captured, bool withNodes)
 {
-    const auto& graph = *captured.graph;
-    auto text = graph.name + "\n";
+    const auto whole = captured.graph.borrow();
+    const auto& graph = *whole;
+    auto text = graph.name + (captured.origin.rank ? ", " + originName(captured.origin) : "") + "\n";
     for (const auto& [name, value] : graphFacts(graph))
         text += fmt::format("  {:9}{}\n", name, value);
     if (const auto median = captured.medianTime())
         text += fmt::format("  {:9}{}, median {}\n", "Launches", captured.launches, formatDuration(*median));
     else if (graph.device)
         text += fmt::format("  {:9}{}\n", "Launches", captured.launches);
+    for (const auto& [code, count] : updatesByResult(captured))
+        text += fmt::format("  {:9}{} × {}\n", "Updates", count, resultName(graph.backend, code));
+    if (const auto edits = captured.withRecipe({}); !edits.empty())
+        text += fmt::format("  {:9}{}\n", "Recipe", summarize(graph, edits));
+    const auto durations = withNodes ? nodeDurations(captured) : std::vector<double>();
     for (NodeId id = 0; withNodes && id < graph.nodes.size(); ++id)
-        text += fmt::format("  {:>6}   {:32} {}\n", id, nodeTitle(graph.nodes[id]), nodeSubtitle(graph.nodes[id]));
+        text += fmt::format(
+            "  {:>6}   {}{:32} {}\n", id,
+            durations.empty() ? "" : fmt::format("{:>9}   ", durations[id] > 0 ? formatDuration(durations[id]) : ""),
+            nodeTitle(graph.nodes[id]), nodeSubtitle(graph.nodes[id]));
     for (const auto& trial : captured.trials)
         text += "\n" + trialText(graph, trial, "  ");
     if (const auto ranking = captured.ranking(); ranking.size() > 1) {
@@ -148,30 +204,18 @@ std::string_view updateText(UpdateRule rule)
 
 } // namespace
 
-std::string printable(std::string text)
-{
-    std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n'; }, '?');
-    return text;
-}
-
-void printDocument(const std::string& document)
-{
-    if (std::fwrite(document.data(), 1, document.size(), stdout) != document.size() || std::fflush(stdout) != 0)
-        throw Error("Cannot write to standard output: {}.", systemMessage());
-}
-
-void printMessage(std::string_view message)
-{
-    // fmt::print would throw where standard error is closed.
-    std::fprintf(stderr, "graphtune: %s\n", printable(std::string(message)).c_str());
-}
-
 std::string captureReport(const Capture& capture, bool withNodes, Style style)
 {
+    const GraphGroups groups(capture);
     if (style == Style::Text) {
         std::string text;
-        for (const auto& graph : capture.graphs())
-            text += (text.empty() ? "" : "\n") + graphText(graph, withNodes);
+        for (const auto& group : groups.all()) {
+            for (const GraphId id : group)
+                if (const auto& graph = capture.graphs()[id]; id == group[0] || !graph.trials.empty())
+                    text += (text.empty() ? "" : "\n") + graphText(graph, withNodes && id == group[0]);
+            if (group.size() > 1)
+                text += identicalGraphsText(capture, group);
+        }
         if (const auto& topology = capture.topology())
             text += fmt::format("{}The machine has {}; `graphtune topo` shows it.\n", text.empty() ? "" : "\n",
                                 counted(topology->gpus.size(), "GPU"));
@@ -179,17 +223,30 @@ std::string captureReport(const Capture& capture, bool withNodes, Style style)
     }
     const auto& ending = capture.ending();
     Json json{{"program", capture.program() ? Json(capture.program()->name) : Json()},
-              {"exitCode", ending && ending->signal == 0 ? Json(ending->exitCode) : Json()},
+              {"exitCode", ending && ending->signal == 0 && !ending->lost ? Json(ending->exitCode) : Json()},
               {"signal", ending && ending->signal != 0 ? Json(ending->signal) : Json()},
+              {"notes", capture.notes()},
               {"graphs", Json::array()}};
-    for (const auto& graph : capture.graphs())
-        json["graphs"].push_back(graphJson(graph, withNodes));
+    for (GraphId id = 0; id < capture.graphs().size(); ++id)
+        json["graphs"].push_back(graphJson(capture.graphs()[id], groups.positionOf(id), withNodes));
     return dump(json);
 }
 
-std::string trialReport(const Graph& graph, const Trial& trial, Style style)
+std::string trialReport(const std::vector<std::pair<const CapturedGraph*, const Trial*>>& trials, Style style)
 {
-    return style == Style::Json ? dump(trialJson(graph, trial)) : printable(trialText(graph, trial, ""));
+    const auto& graph = *trials.at(0).first->graph;
+    auto json = trialJson(graph, *trials[0].second);
+    auto text = trialText(graph, *trials[0].second, "");
+    for (const auto& [captured, trial] : std::span(trials).first(trials.size() > 1 ? trials.size() : 0)) {
+        auto& entry = json["ranks"].emplace_back(trialJson(*captured->graph.borrow(), *trial));
+        entry["rank"] = orNull(captured->origin.rank);
+        const auto& estimate = trial->comparison.estimate();
+        text += fmt::format("{:9}{}, {}: {}\n", "", captured->graph.frame().name, originName(captured->origin),
+                            trial->applied()
+                                ? fmt::format("{}, {}", verdictName(estimate.verdict), formatEstimate(estimate))
+                                : trial->start.outcome.routeNote);
+    }
+    return style == Style::Json ? dump(json) : printable(text);
 }
 
 std::string attributeReport(Style style)
@@ -198,10 +255,13 @@ std::string attributeReport(Style style)
     std::string table =
         "| Attribute | Backend | What it sets | Values | Risky | In an update |\n|---|---|---|---|---|---|\n";
     for (const auto& info : attributeTable()) {
-        table += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", info.key, backendName(info.backend), info.summary,
+        std::vector<std::string_view> backends;
+        std::ranges::transform(info.backends, std::back_inserter(backends), backendName);
+        table += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", info.key, fmt::join(backends, ", "), info.summary,
                              info.range, hazardText(info.hazard), updateText(info.updateRule));
         list.push_back({{"key", info.key},
-                        {"backend", backendName(info.backend)},
+                        {"backend", backends[0]},
+                        {"backends", backends},
                         {"summary", info.summary},
                         {"values", info.range},
                         {"risky", hazardText(info.hazard)},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/cli/terminal.h"
 #include "core/capture/capture.h"
 
 namespace graphtune {
@@ -9,16 +10,8 @@ enum class Style { Text, Json };
 // Each returns a whole document for standard output.
 
 std::string captureReport(const Capture& capture, bool withNodes, Style style);
-std::string trialReport(const Graph& graph, const Trial& trial, Style style);
+/// Of one edit. The trials after the first are of identical graphs.
+std::string trialReport(const std::vector<std::pair<const CapturedGraph*, const Trial*>>& trials, Style style);
 std::string attributeReport(Style style);
-
-/// Text from files and programs, without the control characters that would drive a terminal.
-std::string printable(std::string text);
-
-/// On standard output. Throws Error.
-void printDocument(const std::string& document);
-
-/// On standard error.
-void printMessage(std::string_view message);
 
 } // namespace graphtune

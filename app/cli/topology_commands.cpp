@@ -1,4 +1,4 @@
-#include "app/cli/commands.h"
+#include "app/cli/program_run.h"
 #include "app/cli/topology_report.h"
 #include "core/base/text.h"
 #include "core/formats/open_file.h"
@@ -11,22 +11,21 @@
 namespace graphtune {
 namespace {
 
-Progress interruptible;
+std::atomic<bool> interrupted = false;
 
 /// Runs `work` with its progress on a terminal. Ctrl-C cancels it, so that no child process is left behind.
 auto withProgress(const char* title, auto work)
 {
     for (const int number : {SIGINT, SIGTERM, SIGHUP})
-        if (std::signal(number, [](int) { interruptible.cancel(); }) == SIG_IGN)
+        if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN)
             std::signal(number, SIG_IGN);
-    auto result = std::async(std::launch::async, [&] { return work(interruptible); });
-    const bool shown = ::isatty(STDERR_FILENO) != 0;
-    while (result.wait_for(std::chrono::milliseconds(300)) != std::future_status::ready)
-        if (shown)
-            fmt::print(stderr, "\r{}… {:.0f}% ", title, interruptible.done() * 100);
-    if (shown)
-        fmt::print(stderr, "\r\x1b[K");
-    interruptible.report(0);
+    ShownProgress progress(title);
+    auto result = std::async(std::launch::async, [&] { return work(progress); });
+    while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+        if (interrupted)
+            progress.cancel();
+    if (interrupted)
+        throw Cancelled();
     return result.get();
 }
 
@@ -43,7 +42,7 @@ Topology topologyOf(const std::vector<std::string>& files, std::map<GpuPair, std
         return topology;
     for (const auto& capture : captures)
         for (const auto& graph : capture.graphs())
-            for (const auto& [pair, bytes] : copiesBetweenGpus(topology, *graph.graph))
+            for (const auto& [pair, bytes] : copiesBetweenGpus(topology, *graph.graph.borrow()))
                 (*copies)[pair] += bytes;
     return topology;
 }
@@ -78,7 +77,10 @@ int runTopo(const Arguments& arguments)
 {
     if (arguments.measure && !arguments.files.empty())
         throw Error("Only this machine can be measured; leave the files out.");
-    const MachineProbe probe{.measure = arguments.measure, .patience = std::chrono::seconds(arguments.timeLimit)};
+    if (!arguments.host.empty() && !arguments.files.empty())
+        throw Error("Give either files, or a host to probe.");
+    const MachineProbe probe{
+        .measure = arguments.measure, .patience = std::chrono::seconds(arguments.timeLimit), .host = arguments.host};
     TopologyQuestions questions;
     const auto topology = !arguments.files.empty()
                               ? topologyOf(arguments.files, &questions.copies)
@@ -99,12 +101,13 @@ int runTopo(const Arguments& arguments)
 
 int runPartition(const Arguments& arguments)
 {
-    const auto [devices, problems] = withProgress("Probing", splittableDevices);
+    const auto [devices, problems] =
+        withProgress("Probing", [&](Progress& progress) { return splittableDevices(arguments.host, progress); });
     std::ranges::for_each(problems, printMessage);
     const auto request = requestedSplit(arguments);
     if (arguments.scale) {
         const auto& device = chooseDevice(devices, arguments, SplitMode::Equally);
-        const auto program = userProgram(arguments).process;
+        const auto program = userProgram(arguments);
         printDocument(scalingReport(device,
                                     withProgress("Running",
                                                  [&](Progress& progress) {
@@ -122,8 +125,8 @@ int runPartition(const Arguments& arguments)
     }
     const auto& device = chooseDevice(devices, arguments, request->first);
     const auto split = parseSplit(device, request->first, request->second);
-    const auto parts =
-        withProgress("Splitting", [&](Progress& progress) { return previewSplit(device, split, progress); });
+    const auto parts = withProgress(
+        "Splitting", [&](Progress& progress) { return previewSplit(arguments.host, device, split, progress); });
     if (arguments.program.empty()) {
         printDocument(splitReport(device, parts, arguments.style()));
         return 0;

@@ -1,10 +1,14 @@
 #include "ui/window/main_window.h"
 
 #include "core/base/text.h"
+#include "core/formats/recipe_file.h"
+#include "ui/common/text.h"
+#include "ui/explain/diff_window.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QDeadlineTimer>
+#include <QLoggingCategory>
 
 using namespace graphtune;
 
@@ -39,6 +43,11 @@ void waitUntil(const std::function<bool()>& condition)
     QApplication::processEvents();
 }
 
+int savePicture(QWidget& window, const QString& path)
+{
+    return window.grab().save(path, "PNG") ? 0 : fail("Cannot write " + path + ".");
+}
+
 int saveScreenshot(MainWindow& window, const QString& path)
 {
     waitUntil([&] { return isLoaded(window); });
@@ -48,12 +57,24 @@ int saveScreenshot(MainWindow& window, const QString& path)
     // The charts follow a running program with a delay.
     const QDeadlineTimer settled(workspace && workspace->document().hasProgram() ? 600 : 0);
     waitUntil([&] { return settled.hasExpired(); });
-    const bool saved = window.grab().save(path, "PNG");
+    const int status = savePicture(window, path);
     if (workspace) {
         workspace->document().stop();
         waitUntil([&] { return !workspace->document().isLive(); });
     }
-    return saved ? 0 : fail("Cannot write " + path + ".");
+    return status;
+}
+
+int showDiff(const QStringList& files, const QString& screenshot)
+{
+    if (files.size() != 2)
+        return fail("--diff takes two files, the old one first.");
+    auto* window = explain::openDiffWindow(files[0], files[1]);
+    if (screenshot.isEmpty())
+        return QApplication::exec();
+    const std::unique_ptr<QWidget> owner(window);
+    waitUntil([&] { return !window->isBusy(); });
+    return window->problem().isEmpty() ? savePicture(*window, screenshot) : fail(window->problem());
 }
 
 } // namespace
@@ -74,10 +95,14 @@ try {
     if (!hasDisplay) {
         ownWords.insert(ownWords.end(), {offscreen[0].data(), offscreen[1].data()});
         ownCount += 2;
+        // That platform warns of each thing that it cannot do.
+        QLoggingCategory::setFilterRules("default.warning=false");
     }
     ownWords.push_back(nullptr);
     const QApplication application(ownCount, ownWords.data());
     QApplication::setApplicationVersion(GRAPHTUNE_VERSION);
+    QApplication::setDesktopFileName("graphtune");
+    setTheme(chosenTheme());
 
     QCommandLineParser parser;
     parser.setApplicationDescription("Shows and tunes the GPU graphs inside a running program.");
@@ -86,8 +111,12 @@ try {
     const QCommandLineOption screenshot("screenshot", "Save the loaded window as a picture, and quit.", "OUT.png");
     const QCommandLineOption demo("demo", "Run the demo. Its own options go after --.");
     const QCommandLineOption topo("topo", "Show this machine's interconnect.");
-    parser.addOptions({screenshot, demo, topo});
-    parser.addPositionalArgument("FILE", "Captures, CUDA graph dumps or topologies.", "[FILE…]");
+    const QCommandLineOption host("host", "Run the program, the demo or the probe there, through ssh.",
+                                  "[USER@]HOST[:FOLDER]");
+    const QCommandLineOption recipe("recipe", "Start the program with these edits.", "FILE");
+    const QCommandLineOption diff("diff", "Compare the graphs of two files, the old one first.");
+    parser.addOptions({screenshot, demo, diff, topo, host, recipe});
+    parser.addPositionalArgument("FILE", "Captures, graph dumps, traces or topologies.", "[FILE…]");
     parser.addPositionalArgument("PROGRAM", "A program to run, with its arguments.", "[-- PROGRAM…]");
     if (!parser.parse(QApplication::arguments()))
         return fail(parser.errorText());
@@ -95,14 +124,21 @@ try {
     if (!hasDisplay && !parser.isSet(screenshot))
         return fail("There is no display. On a server, use the graphtune command.");
 
+    if (parser.isSet(diff))
+        return showDiff(parser.positionalArguments(), parser.value(screenshot));
+
+    const auto where = parser.value(host).toStdString();
+    const auto edits = parser.isSet(recipe) ? readRecipe(toFilePath(parser.value(recipe))) : Recipe();
     MainWindow window;
+    if (!parser.isSet(screenshot))
+        window.restoreGeometry(savedLayout("window"));
     window.show();
     if (parser.isSet(demo))
-        window.runDemo(program);
+        window.runDemo(program, where);
     else if (!program.empty())
-        window.run({.process = {.command = program}});
+        window.run({.process = {.command = program}, .host = where, .recipe = edits});
     if (parser.isSet(topo))
-        window.showInterconnect();
+        window.probeInterconnect(where);
     window.openFiles(parser.positionalArguments());
     return parser.isSet(screenshot) ? saveScreenshot(window, parser.value(screenshot)) : QApplication::exec();
 } catch (const std::exception& error) {

@@ -1,13 +1,13 @@
 #include "core/agent/agent.h"
 
 #include "core/agent/guard.h"
+#include "core/analysis/edit_rules.h"
+#include "core/base/clock.h"
+#include "core/base/files.h"
 #include "core/base/overloaded.h"
 #include "core/base/text.h"
 
 #include <pthread.h>
-
-#include <csignal>
-#include <thread>
 
 namespace graphtune {
 namespace {
@@ -15,37 +15,73 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto reportInterval = 50ms;
+/// The tuner sends a command as soon as it has the answer to the last, so reports are quicker just after one.
+constexpr auto eagerInterval = 4ms;
+constexpr auto eagerness = 300ms;
 constexpr auto exitPatience = 5s;
 /// Past this backlog the host has stalled, and records wait in their graphs, which then stop timing launches.
-constexpr std::size_t maxUnsentBytes = 64 << 20;
+constexpr std::size_t maxUnsentBytes = 48 << 20;
 
-std::atomic<bool> forkedChild = false;
 std::atomic<Agent*> connected = nullptr;
 
 /// Read at load time, because the program may change its environment later.
-struct Settings {
-    std::string socket = environmentValue(socketVariable);
-    bool takesEdits = environmentValue(editsVariable) == "1";
+struct HostFolder {
+    std::string path = environmentValue(hostFolderVariable);
 };
-[[maybe_unused]] const auto& settingsAtLoad = immortal<Settings>();
+[[maybe_unused]] const auto& hostFolderAtLoad = immortal<HostFolder>();
 
 } // namespace
 
-Agent::Agent(Channel channel) : m_takesEdits(immortal<Settings>().takesEdits), m_channel(std::move(channel)) {}
-
-bool Agent::isForkedChild()
+std::optional<RecipeMatched> matchRecipe(const Graph& graph)
 {
-    return forkedChild;
+    const auto& settings = Agent::settings();
+    const auto rule = settings.recipe.ruleFor(graph);
+    if (!rule)
+        return std::nullopt;
+    RecipeMatched matched{0, static_cast<std::uint32_t>(*rule), *editsFor(settings.recipe.rules[*rule], graph), {}};
+    try {
+        requireAllowed(graph, matched.edits, settings.riskConfirmed);
+    } catch (const Error& error) {
+        matched.problem = error.what();
+    }
+    return matched;
+}
+
+Agent::Agent(Channel channel) : m_channel(std::move(channel)) {}
+
+const AgentSettings& Agent::settings()
+{
+    return immortal<AgentSettings>();
+}
+
+std::optional<std::uint32_t> Agent::rank()
+{
+    // Not at load time: a worker that Python has spawned often sets its rank itself.
+    static const auto share = ownJobShare();
+    return share ? std::optional(share->rank) : std::nullopt;
+}
+
+Moment Agent::now()
+{
+    return steadyNanoseconds() - settings().startedAt;
+}
+
+bool Agent::acceptsGraph()
+{
+    const bool backlogged = m_backlogged;
+    if (backlogged)
+        m_missedGraphs = true;
+    return !backlogged;
 }
 
 Agent* Agent::ifConnected()
 {
-    return forkedChild ? nullptr : connected.load();
+    return s_isForkedChild ? nullptr : connected.load();
 }
 
 Agent* Agent::active()
 {
-    if (forkedChild)
+    if (s_isForkedChild)
         return nullptr;
     static const bool started = guarded([] { connected = connect(); });
     auto* agent = connected.load();
@@ -54,28 +90,27 @@ Agent* Agent::active()
 
 Agent* Agent::connect()
 {
-    auto channel = Channel::connect(immortal<Settings>().socket);
+    const std::filesystem::path folder = immortal<HostFolder>().path;
+    auto channel = folder.empty() ? std::nullopt : Channel::connect(folder / socketName);
     if (!channel)
         return nullptr;
+    immortal<AgentSettings>() = decodeAgentSettings(readFile(folder / settingsName));
     auto* agent = new Agent(std::move(*channel));
 
-    // The thread inherits a full mask, so it never takes a signal that is meant for the program.
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    const bool running = guarded([&] { std::thread(&Agent::serve, agent).detach(); });
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    if (!running)
+    if (!guarded([&] { quietThread([agent] { agent->serve(); }).detach(); }))
         return nullptr;
 
-    pthread_atfork(nullptr, nullptr, [] { forkedChild = true; });
-    // Registered after the driver's own handlers, so it runs while the driver is still up.
+    pthread_atfork(nullptr, nullptr, [] { s_isForkedChild = true; });
+    finishFirstAtExit();
+    return agent;
+}
+
+void Agent::finishFirstAtExit()
+{
     std::atexit([] {
         if (auto* self = ifConnected())
             self->finish();
     });
-    return agent;
 }
 
 void Agent::watch(std::shared_ptr<WatchedGraph> graph)
@@ -100,25 +135,30 @@ void Agent::serve()
 {
     pthread_setname_np(pthread_self(), "graphtune");
     guarded([&] {
-        while (m_serving && m_channel.isOpen()) {
+        for (std::chrono::steady_clock::time_point eagerUntil; m_serving && m_channel.isOpen();) {
+            const auto interval = std::chrono::steady_clock::now() < eagerUntil ? eagerInterval : reportInterval;
             if (m_channel.unsentBytes() > 0) {
                 auto request = m_channel.pollRequest();
-                ::poll(&request, 1, reportInterval.count());
+                ::poll(&request, 1, static_cast<int>(interval.count()));
                 m_channel.flush();
             } else {
                 std::unique_lock lock(m_mutex);
-                m_changed.wait_for(lock, reportInterval,
-                                   [&] { return std::exchange(m_hasNewGraph, false) || !m_serving; });
+                m_changed.wait_for(lock, interval, [&] { return std::exchange(m_hasNewGraph, false) || !m_serving; });
             }
-            for (const auto& line : m_channel.receive())
+            for (const auto& line : m_channel.receive()) {
                 execute(line);
-            if (m_channel.unsentBytes() < maxUnsentBytes)
+                eagerUntil = std::chrono::steady_clock::now() + eagerness;
+            }
+            m_backlogged = m_channel.unsentBytes() >= maxUnsentBytes;
+            if (!m_backlogged)
                 report();
         }
     });
     const bool exiting = !m_serving.exchange(false);
     guarded([&] {
         if (!exiting) {
+            // If it is we who failed, the host must not wait for answers.
+            m_channel.close();
             for (const auto& graph : graphs())
                 graph->disconnect();
             return;
@@ -149,13 +189,11 @@ void Agent::execute(const std::string& line)
                        if (graph)
                            graph->apply(apply);
                        else
-                           m_channel.send(
-                               encode(TrialStarted{id,
-                                                   apply.trial,
-                                                   apply.edits,
-                                                   Outcome::notApplied("The program has destroyed this graph."),
-                                                   {},
-                                                   0}));
+                           m_channel.send(encode(apply.refusal("The program has destroyed this graph.")));
+                   },
+                   [&](const TraceCommand& trace) {
+                       if (graph)
+                           graph->trace(trace.launches);
                    },
                    [&](const RevertCommand&) {
                        if (graph)
@@ -167,6 +205,8 @@ void Agent::execute(const std::string& line)
 
 void Agent::report()
 {
+    if (m_missedGraphs.exchange(false))
+        m_channel.send(encode(Noted{"Some of the program's graphs are missing: Graphtune did not keep up."}));
     for (const auto& graph : graphs()) {
         std::vector<Record> records;
         if (!graph->collect(records)) {

@@ -7,6 +7,9 @@
 
 namespace graphtune {
 
+/// The rule of the program's recipe for this graph, with its edits, or with why they cannot be made.
+std::optional<RecipeMatched> matchRecipe(const Graph& graph);
+
 /// The link from one process of the program to the host, and the thread that serves it.
 class Agent {
 public:
@@ -17,9 +20,18 @@ public:
     static Agent* ifConnected();
 
     /// In a forked child, our locks may be held by threads that no longer exist, so hooks must only pass calls on.
-    static bool isForkedChild();
+    static bool isForkedChild() { return s_isForkedChild.load(std::memory_order_relaxed); }
 
-    bool takesEdits() const { return m_takesEdits; }
+    /// Exit handlers run last to first, so this stops our thread before any library that is up by now shuts down.
+    static void finishFirstAtExit();
+
+    // Once active() has returned an agent.
+    static const AgentSettings& settings();
+    static std::optional<std::uint32_t> rank();
+    static Moment now();
+
+    /// False while the host is far behind. The graph is then left unwatched, so that the backlog stays bounded.
+    bool acceptsGraph();
     void watch(std::shared_ptr<WatchedGraph> graph);
     std::vector<std::shared_ptr<WatchedGraph>> graphs();
 
@@ -32,9 +44,12 @@ private:
     void report();
     void finish();
 
-    const bool m_takesEdits;
+    static inline std::atomic<bool> s_isForkedChild = false;
+
     Channel m_channel;
     std::atomic<bool> m_serving = true;
+    std::atomic<bool> m_backlogged = false;
+    std::atomic<bool> m_missedGraphs = false;
 
     std::mutex m_mutex; ///< For the members below.
     std::condition_variable m_changed;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/agent/light_mutex.h"
+
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -31,7 +33,7 @@ public:
     }
 
 private:
-    mutable std::mutex m_mutex;
+    mutable LightMutex m_mutex;
     std::unordered_map<Handle, Pointer> m_entries;
 };
 

@@ -1,6 +1,8 @@
 #include "core/agent/watched_graph.h"
 
+#include "core/agent/agent.h"
 #include "core/agent/guard.h"
+#include "core/base/clock.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,154 +11,264 @@ namespace graphtune {
 namespace {
 
 constexpr std::size_t maxUnreadTimings = 4096;
+constexpr std::size_t maxUnsentUpdates = 1 << 17;
 /// Outside a comparison, about one launch is timed for this much of a graph's running time.
 constexpr std::uint64_t nanosecondsPerTiming = 5'000'000;
-constexpr std::uint64_t maxStride = 256;
+constexpr std::uint64_t maxStride = 1024;
 
 std::atomic<GraphId> nextGraphId = 0;
 
 } // namespace
 
-WatchedGraph::WatchedGraph(std::shared_ptr<const Graph> graph) : m_id(nextGraphId++), m_graph(std::move(graph))
+WatchedGraph::WatchedGraph(const StoredGraph& graph, std::uint64_t instantiationNanoseconds)
+    : m_id(nextGraphId++), m_timed(Agent::settings().timed), m_launchesToTrace(Agent::settings().tracedLaunches)
 {
-    m_records.emplace_back(GraphAdded{m_id, m_graph});
+    m_records.emplace_back(GraphAdded{m_id, graph, {0, Agent::rank()}, Agent::now(), instantiationNanoseconds});
+    updateIdleness();
+}
+
+void WatchedGraph::updateIdleness()
+{
+    const bool busy = m_variant || m_launchesToTrace > 0 || !m_waiting.empty();
+    m_idleUntil = busy ? 0 : m_timed ? m_nextTimedLaunch : UINT64_MAX;
+}
+
+void WatchedGraph::post(Record record)
+{
+    const std::lock_guard lock(m_mutex);
+    m_records.push_back(std::move(record));
+}
+
+std::shared_ptr<Variant> WatchedGraph::variant()
+{
+    const std::lock_guard lock(m_mutex);
+    return m_variant;
 }
 
 std::shared_ptr<Variant> WatchedGraph::endTrial(const std::string& reason)
 {
     auto variant = std::move(m_variant);
-    if (const auto trial = std::exchange(m_trial, 0); trial != 0)
-        guarded([&] { m_records.emplace_back(TrialEnded{m_id, trial, m_launches, reason}); });
+    const auto trial = std::exchange(m_trial, 0);
+    const auto cost = m_trialCost.exchange(0);
+    guarded([&] {
+        if (trial != 0 && m_trialIsSearch)
+            m_searchEnds.push_back({m_id, trial, m_launches, reason, cost});
+        else if (trial != 0)
+            m_records.emplace_back(TrialEnded{m_id, trial, m_launches, reason, cost});
+    });
+    updateIdleness();
     return variant;
+}
+
+void WatchedGraph::dropVariant(const std::string& reason)
+{
+    std::unique_lock lock(m_mutex);
+    const auto dropped = endTrial(reason);
+    lock.unlock();
 }
 
 void WatchedGraph::revert(const std::string& reason)
 {
-    std::unique_lock lock(m_mutex);
-    const auto dropped = endTrial(reason);
-    lock.unlock();
+    refuseWaiting("It was called off before the program used the graph again.", Route::NotApplied);
+    dropVariant(reason);
 }
 
-void WatchedGraph::lock(const std::string& reason)
+void WatchedGraph::lock(const std::string& reason, Route route)
 {
     std::unique_lock lock(m_mutex);
-    if (m_locked.exchange(true))
-        return;
     const auto dropped = endTrial(reason);
-    m_lockReason = reason;
-    m_records.emplace_back(GraphLocked{m_id, reason});
+    if (!m_locked.exchange(true) && !m_retired)
+        m_records.emplace_back(GraphLocked{m_id, reason});
+    m_lockOutcome = Outcome::notApplied(reason);
+    m_lockOutcome.route = route;
     lock.unlock();
+    refuseWaiting(reason, route);
 }
 
 void WatchedGraph::disconnect()
 {
-    lock("Graphtune has gone away.");
-    const std::lock_guard lock(m_mutex);
-    m_disconnected = true;
+    std::unique_lock lock(m_mutex);
+    m_timed = false;
+    m_launchesToTrace = 0;
+    const bool isPinned = m_variant && m_trial == 0;
+    lock.unlock();
+    if (!isPinned)
+        this->lock("Graphtune has gone away.", Route::NotApplied);
 }
 
 void WatchedGraph::retire()
 {
-    lock("The program has destroyed this graph.");
-    const std::lock_guard lock(m_mutex);
-    m_retired = true;
+    std::unique_lock lock(m_mutex);
+    if (std::exchange(m_retired, true))
+        return;
+    m_records.emplace_back(GraphDestroyed{m_id, Agent::now()});
+    lock.unlock();
+    this->lock("The program has destroyed this graph.", Route::NotApplied);
 }
 
-void WatchedGraph::refuse(const ApplyCommand& command, const std::string& reason)
+void WatchedGraph::trace(std::uint64_t launches)
 {
     const std::lock_guard lock(m_mutex);
-    m_records.emplace_back(
-        TrialStarted{m_id, command.trial, command.edits, Outcome::notApplied(reason), {}, m_launches});
+    m_launchesToTrace = launches;
+    updateIdleness();
 }
 
-void WatchedGraph::applyNow(const ApplyCommand& command)
+bool WatchedGraph::postpone(const ApplyCommand& command)
+{
+    const std::lock_guard lock(m_mutex);
+    if (m_locked)
+        return false;
+    m_waiting.push_back(command);
+    updateIdleness();
+    return true;
+}
+
+bool WatchedGraph::hasWaiting()
+{
+    const std::lock_guard lock(m_mutex);
+    return !m_waiting.empty();
+}
+
+void WatchedGraph::applyWaiting()
 {
     std::unique_lock lock(m_mutex);
-    const auto running = m_variant;
+    const auto waiting = std::exchange(m_waiting, {});
     lock.unlock();
+    for (const auto& command : waiting)
+        guarded([&] { applyNow(command, true); });
+}
 
-    Outcome outcome;
+void WatchedGraph::refuseWaiting(const std::string& reason, Route route)
+{
+    const std::lock_guard lock(m_mutex);
+    for (const auto& command : std::exchange(m_waiting, {})) {
+        auto refusal = command.refusal(reason);
+        refusal.outcome.route = route;
+        refusal.launch = m_launches;
+        m_records.emplace_back(std::move(refusal));
+    }
+    updateIdleness();
+}
+
+void WatchedGraph::pin(std::shared_ptr<Variant> variant)
+{
+    const std::lock_guard lock(m_mutex);
+    m_variant = std::move(variant);
+    updateIdleness();
+}
+
+void WatchedGraph::applyNow(const ApplyCommand& command, bool holdsUpProgram)
+{
+    const auto running = variant();
+    const auto began = steadyNanoseconds();
+    auto started = command.refusal({});
+    auto& outcome = started.outcome;
     std::shared_ptr<Variant> variant;
     try {
         if (!m_locked)
             variant = build(command, running.get(), outcome);
     } catch (const std::exception& error) {
+        outcome.route = Route::NotApplied;
         outcome.routeNote = error.what();
+        outcome.check = Check::Unconfirmed;
+        outcome.checkNote.clear();
     }
+    started.nanoseconds = holdsUpProgram ? steadyNanoseconds() - began : 0;
 
-    lock.lock();
-    const bool usable = variant && !m_locked;
-    if (usable) {
+    std::unique_lock lock(m_mutex);
+    started.launch = m_launches;
+    if (m_locked) {
+        outcome = m_lockOutcome;
+    } else if (variant) {
         endTrial("Replaced by a later edit.");
         variant->edits = command.edits;
         m_variant = variant;
         m_trial = command.trial;
-        m_schedule = {command.seed, variant->blockLength};
+        m_schedule = started.schedule = {command.seed, variant->blockLength};
+        m_trialEnd = command.launches == 0 ? 0 : started.launch + command.launches;
+        m_trialIsTraced = command.traced;
+        m_trialIsSearch = command.searching;
         m_variantIsWarm = false;
-    } else {
-        outcome.route = Route::NotApplied;
-        outcome.routeNote = m_locked ? m_lockReason : outcome.routeNote;
-        outcome.check = Check::Unconfirmed;
-        outcome.checkNote.clear();
     }
-    m_records.emplace_back(
-        TrialStarted{m_id, command.trial, command.edits, outcome, usable ? m_schedule : Schedule(), m_launches});
+    updateIdleness();
+    m_records.emplace_back(std::move(started));
     lock.unlock();
+}
+
+ProgramUpdate WatchedGraph::noteUpdate(UpdateResult result, std::uint64_t nanoseconds)
+{
+    const ProgramUpdate update{Agent::now(), m_launches, nanoseconds, result};
+    const std::lock_guard lock(m_mutex);
+    if (m_timed && m_updates.size() < maxUnsentUpdates)
+        guarded([&] { m_updates.push_back(update); });
+    else
+        m_lostUpdates = m_timed;
+    return update;
 }
 
 WatchedGraph::Plan WatchedGraph::planLaunch()
 {
     const std::lock_guard lock(m_mutex);
+    const std::uint64_t launch = m_launches;
+    const bool hasRoom = m_unreadTimings < maxUnreadTimings;
     Plan plan;
     plan.trial = m_trial;
-    plan.timed =
-        (m_variant || m_launches >= m_nextTimedLaunch) && m_unreadTimings < maxUnreadTimings && !m_disconnected;
+    plan.timed = m_timed && hasRoom && (m_trial != 0 || launch >= m_nextTimedLaunch);
     // First launches pay for compiling and uploading, and the first of a block for the other arm's cache.
-    plan.counted = m_launches > 0;
-    if (!m_variant)
-        return plan;
-    if (m_schedule.blockLength > 1 && m_launches % m_schedule.blockLength == 0)
-        plan.counted = false;
-    if (m_schedule.armOf(m_launches) == Arm::Variant) {
+    plan.counted = launch > 0;
+    if (m_trial != 0 && m_trialIsTraced) {
+        plan = {m_variant, m_trial, hasRoom, false, hasRoom};
+    } else if (m_launchesToTrace > 0 && launch > 0 && hasRoom) {
+        plan = {m_trial == 0 ? m_variant : nullptr, m_trial, true, false, true};
+    } else if (m_trial == 0) {
         plan.variant = m_variant;
-        plan.counted = plan.counted && m_variantIsWarm;
+    } else {
+        plan.counted &= m_schedule.blockLength == 1 || launch % m_schedule.blockLength != 0;
+        if (m_schedule.armOf(launch) == Arm::Variant) {
+            plan.variant = m_variant;
+            plan.counted &= m_variantIsWarm;
+        }
     }
     return plan;
 }
 
 void WatchedGraph::finishLaunch(const Plan& plan, Arm ran, std::unique_ptr<Stopwatch> stopwatch)
 {
-    const std::lock_guard lock(m_mutex);
-    const auto launch = m_launches++;
+    std::unique_lock lock(m_mutex);
+    const std::uint64_t launch = m_launches;
+    countLaunch();
     m_variantIsWarm |= ran == Arm::Variant && plan.trial == m_trial;
-    if (!stopwatch)
-        return;
-    m_nextTimedLaunch = launch + m_stride;
-    const bool asPlanned = (ran == Arm::Variant) == (plan.variant != nullptr);
-    guarded([&] {
-        m_newTimings.push_back({{launch, 0, plan.trial, ran, plan.counted && asPlanned}, std::move(stopwatch)});
-        ++m_unreadTimings;
-    });
+    if (plan.timed)
+        m_nextTimedLaunch = launch + m_stride;
+    if (stopwatch) {
+        m_launchesToTrace -= plan.traced && m_launchesToTrace > 0 ? 1 : 0;
+        const bool asPlanned = (ran == Arm::Variant) == (plan.variant != nullptr);
+        // What a recipe pins is the original that edits are compared with.
+        const Sample sample{launch, 0, plan.trial, plan.trial == 0 ? Arm::Original : ran, plan.counted && asPlanned};
+        guarded([&] {
+            m_newTimings.push_back({sample, std::move(stopwatch)});
+            ++m_unreadTimings;
+        });
+    }
+    std::shared_ptr<Variant> spent;
+    if (m_trial != 0 && m_trialEnd != 0 && launch + 1 >= m_trialEnd)
+        guarded([&] { spent = endTrial("It has had its launches."); });
+    updateIdleness();
+    lock.unlock();
 }
 
 void WatchedGraph::dropStopwatches()
 {
-    const std::lock_guard lock(m_mutex);
-    m_newTimings.clear();
+    std::unique_lock lock(m_mutex);
+    const auto dropped = std::exchange(m_newTimings, {});
+    lock.unlock();
     m_timings.clear();
     m_unreadTimings = 0;
 }
 
-bool WatchedGraph::collect(std::vector<Record>& records)
+void WatchedGraph::readTimings(Launches& launches, std::vector<Record>& records)
 {
-    std::unique_lock lock(m_mutex);
-    std::ranges::move(std::exchange(m_records, {}), std::back_inserter(records));
-    auto fresh = std::exchange(m_newTimings, {});
-    Launches launches{m_id, m_launches, {}};
-    const bool retired = m_retired;
-    lock.unlock();
-
-    std::ranges::move(fresh, std::back_inserter(m_timings));
+    std::uint64_t longest = 0;
     for (; !m_timings.empty(); m_timings.pop_front(), --m_unreadTimings) {
         auto& [sample, stopwatch] = m_timings.front();
         const auto time = stopwatch->nanoseconds();
@@ -165,15 +277,40 @@ bool WatchedGraph::collect(std::vector<Record>& records)
         if (*time == 0)
             continue;
         sample.nanoseconds = *time;
+        longest = std::max(longest, *time);
         launches.samples.push_back(sample);
+        if (auto times = stopwatch->nodeTimes(m_id, sample))
+            records.push_back(std::move(*times));
     }
-    if (!launches.samples.empty()) {
-        const auto longest = std::ranges::max(launches.samples, {}, &Sample::nanoseconds).nanoseconds;
+    if (longest > 0)
         m_stride = std::clamp<std::uint64_t>(nanosecondsPerTiming / longest, 1, maxStride);
-    }
+}
+
+bool WatchedGraph::collect(std::vector<Record>& records)
+{
+    std::unique_lock lock(m_mutex);
+    std::ranges::move(std::exchange(m_records, {}), std::back_inserter(records));
+    if (!m_updates.empty())
+        records.emplace_back(Updates{m_id, std::exchange(m_updates, {})});
+    if (std::exchange(m_lostUpdates, false))
+        records.emplace_back(Noted{"Some of the program's updates are missing: Graphtune did not keep up."});
+    auto fresh = std::exchange(m_newTimings, {});
+    Launches launches{m_id, m_launches, {}, Agent::now()};
+    const bool retired = m_retired;
+    auto endsBefore = m_searchEnds.size();
+    lock.unlock();
+
+    std::ranges::move(fresh, std::back_inserter(m_timings));
+    readTimings(launches, records);
     if (std::exchange(m_reportedLaunches, launches.total) != launches.total || !launches.samples.empty())
         records.emplace_back(std::move(launches));
-    return !retired || !m_timings.empty();
+    for (lock.lock(); endsBefore > 0; --endsBefore) {
+        if (!m_timings.empty() && m_timings.front().sample.launch < m_searchEnds.front().launch)
+            break;
+        records.emplace_back(std::move(m_searchEnds.front()));
+        m_searchEnds.erase(m_searchEnds.begin());
+    }
+    return !retired || !m_timings.empty() || !m_records.empty() || !m_searchEnds.empty();
 }
 
 } // namespace graphtune

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/agent/light_mutex.h"
 #include "core/protocol/messages.h"
 
 #include <atomic>
@@ -15,6 +16,8 @@ public:
 
     /// Empty while the launch runs; zero if it could not be timed.
     virtual std::optional<std::uint64_t> nanoseconds() = 0;
+    /// Once the launch has ended: what was seen of its nodes, if they were timed.
+    virtual std::optional<Record> nodeTimes(GraphId /*graph*/, const Sample& /*launch*/) { return std::nullopt; }
 };
 
 /// An exec of ours that can be launched in place of the program's.
@@ -28,24 +31,30 @@ struct Variant {
 /// One of the program's execs: which arm each launch takes, and what became of it. Backends derive from this.
 class WatchedGraph {
 public:
-    explicit WatchedGraph(std::shared_ptr<const Graph> graph);
+    WatchedGraph(const StoredGraph& graph, std::uint64_t instantiationNanoseconds);
     virtual ~WatchedGraph() = default;
 
     GraphId id() const { return m_id; }
 
     // For the agent's thread.
     virtual void apply(const ApplyCommand& command) = 0;
+    /// Also calls off what is waiting.
     virtual void revert(const std::string& reason);
+    /// Has the nodes of this many launches timed.
+    void trace(std::uint64_t launches);
     /// Adds what has happened since the last call. Returns false once nothing more can happen.
     virtual bool collect(std::vector<Record>& records);
 
     /// The host has gone: from now on launches are only passed on.
     void disconnect();
 
-    /// The program has changed its exec: the variant is dropped, and no other is made.
-    virtual void lock(const std::string& reason);
+    /// The variant is dropped, and no other is made. `route` is the answer to later edits.
+    virtual void lock(const std::string& reason, Route route);
     /// The program has destroyed its exec.
     void retire();
+
+    /// Sends a record with the next report.
+    void post(Record record);
 
 protected:
     struct Plan {
@@ -53,51 +62,81 @@ protected:
         TrialId trial = 0;
         bool timed = false;
         bool counted = true;
+        bool traced = false;
     };
 
-    const Graph& graph() const { return *m_graph; }
     bool isLocked() const { return m_locked; }
+    std::shared_ptr<Variant> variant();
 
     /// Makes the variant and sets the outcome. Throws Error if there can be none.
     virtual std::shared_ptr<Variant> build(const ApplyCommand& command, const Variant* running, Outcome& outcome) = 0;
 
-    /// Builds a variant and swaps it in.
-    void applyNow(const ApplyCommand& command);
-    void refuse(const ApplyCommand& command, const std::string& reason);
+    /// Builds a variant and swaps it in. `holdsUpProgram` if this is one of the program's threads.
+    void applyNow(const ApplyCommand& command, bool holdsUpProgram);
+    /// Keeps an Apply for the program's next call. Returns false if the graph is locked.
+    bool postpone(const ApplyCommand& command);
+    bool hasWaiting();
+    void applyWaiting();
+    void refuseWaiting(const std::string& reason, Route route);
+    /// Runs this at every launch, with no comparison, until an Apply replaces it.
+    void pin(std::shared_ptr<Variant> variant);
+    /// Leaves what is waiting.
+    void dropVariant(const std::string& reason);
     void dropStopwatches();
+    /// Time that one of the program's threads has spent on the variant.
+    void chargeTrial(std::uint64_t nanoseconds) { m_trialCost += nanoseconds; }
 
-    // Around each launch, with m_launchMutex held.
+    ProgramUpdate noteUpdate(UpdateResult result, std::uint64_t nanoseconds);
+
+    // Around each launch, with m_launchMutex held. An idle launch needs only the first two.
+    bool isIdle() const { return m_launches.load(relaxed) < m_idleUntil.load(relaxed); }
+    void countLaunch() { m_launches.store(m_launches.load(relaxed) + 1, relaxed); }
     Plan planLaunch();
     void finishLaunch(const Plan& plan, Arm ran, std::unique_ptr<Stopwatch> stopwatch);
 
     /// Held for the whole of a launch. A program that runs ahead of its device holds it nearly all the time, so the
     /// agent's thread would starve if it waited for it.
-    std::mutex m_launchMutex;
+    LightMutex m_launchMutex;
 
 private:
+    static constexpr auto relaxed = std::memory_order_relaxed;
+
     struct Timing {
         Sample sample;
         std::unique_ptr<Stopwatch> stopwatch;
     };
 
+    // With m_mutex held.
     /// Returns the variant, so that the caller can destroy it after unlocking.
     std::shared_ptr<Variant> endTrial(const std::string& reason);
+    void updateIdleness();
+
+    void readTimings(Launches& launches, std::vector<Record>& records);
 
     const GraphId m_id;
-    const std::shared_ptr<const Graph> m_graph;
     std::atomic<bool> m_locked = false;
+    std::atomic<std::uint64_t> m_launches = 0;
+    std::atomic<std::uint64_t> m_idleUntil = 0; ///< The first launch that needs a plan.
+    std::atomic<std::uint64_t> m_trialCost = 0;
 
     std::mutex m_mutex; ///< For the members below; never held across a call to the driver.
-    std::string m_lockReason;
+    Outcome m_lockOutcome;
     bool m_retired = false;
-    bool m_disconnected = false;
-    std::uint64_t m_launches = 0;
+    bool m_timed;
     std::uint64_t m_nextTimedLaunch = 0;
+    std::uint64_t m_launchesToTrace;
+    std::vector<ApplyCommand> m_waiting;
     std::shared_ptr<Variant> m_variant;
     TrialId m_trial = 0;
     Schedule m_schedule;
+    std::uint64_t m_trialEnd = 0; ///< Zero for never.
+    bool m_trialIsTraced = false;
+    bool m_trialIsSearch = false;
     bool m_variantIsWarm = false;
     std::vector<Record> m_records;
+    std::vector<TrialEnded> m_searchEnds; ///< Sent after the trial's last sample, which tells the tuner to go on.
+    std::vector<ProgramUpdate> m_updates;
+    bool m_lostUpdates = false;
     std::vector<Timing> m_newTimings;
 
     // The collector's own.

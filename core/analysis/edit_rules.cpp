@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace graphtune {
 namespace {
@@ -53,20 +54,26 @@ std::string invalidGroup(const Graph& graph, const KernelFacts& kernel, const Va
     return {};
 }
 
+/// A trace names the device, but not the ranges of its attributes.
+const Device* deviceWithRanges(const Graph& graph)
+{
+    return graph.device && !graph.observedOrder ? &*graph.device : nullptr;
+}
+
 std::string invalidWindow(const Graph& graph, const AccessWindow& window)
 {
     if (window.parameter < 0)
         return "Name the kernel parameter that points to the buffer, as in param=0.";
     if (window.hitPercent > 100)
         return "The hit ratio is a percentage, from 0 to 100.";
-    if (graph.device && window.bytes > graph.device->maxWindowBytes)
+    if (deviceWithRanges(graph) && window.bytes > graph.device->maxWindowBytes)
         return fmt::format("The device's largest window is {} bytes.", graph.device->maxWindowBytes);
     return {};
 }
 
 std::string invalidPriority(const Graph& graph, std::int64_t priority)
 {
-    if (!graph.device)
+    if (!deviceWithRanges(graph))
         return priority <= 0 && priority >= INT32_MIN ? "" : "Priorities are zero or negative; lower is more urgent.";
     if (priority < graph.device->greatestPriority || priority > graph.device->leastPriority)
         return fmt::format("The device's priorities run from {} (most urgent) to {}.", graph.device->greatestPriority,
@@ -85,6 +92,8 @@ std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute at
             values.push_back({least - step});
         return values;
     }
+    case Attribute::BranchOrder:
+        return {{-1}, {0}, {1}};
     case Attribute::Carveout:
         return {{0}, {25}, {50}, {75}, {100}};
     case Attribute::ClusterDimension:
@@ -102,15 +111,14 @@ std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute at
     }
 }
 
-/// Kernels whose blocks wait for each other, or for another GPU.
+/// Kernels whose blocks wait for each other, or for another GPU. Drivers before CUDA 12.3 give no name to tell by.
 bool isCoupled(const Graph& graph, const Edits& edits, NodeId id)
 {
-    constexpr std::array libraries{"nccl", "rccl", "nvshmem", "msccl", "deep_ep", "cross_device_reduce"};
-    const auto name = lowered(graph.nodes[id].name);
+    const auto& node = graph.nodes[id];
     const EditKey cooperative{id, Attribute::Cooperative};
     return effectiveValue(graph, {}, cooperative) == Value{1} ||
-           effectiveValue(graph, edits, cooperative) == Value{1} ||
-           std::ranges::any_of(libraries, [&](const char* library) { return name.contains(library); });
+           effectiveValue(graph, edits, cooperative) == Value{1} || communicates(node) ||
+           (node.kind == NodeKind::Kernel && node.name.empty());
 }
 
 std::string graphCoupling(const Graph& graph, const Edits& edits)
@@ -119,9 +127,9 @@ std::string graphCoupling(const Graph& graph, const Edits& edits)
         return "The graph has launch-completion edges, and another start order can deadlock them.";
     for (NodeId id = 0; id < graph.nodes.size(); ++id)
         if (isCoupled(graph, edits, id))
-            return fmt::format("The graph holds {}, a cooperative or communication kernel. Another start order can "
-                               "hang it.",
-                               mention(graph, id));
+            return fmt::format(
+                "The graph holds {}, a cooperative, communication or unnamed kernel. Another start order can hang it.",
+                mention(graph, id));
     return {};
 }
 
@@ -137,19 +145,54 @@ std::string_view inherentRisk(Attribute attribute)
     }
 }
 
+std::string hipRefusal(const Graph& graph, Attribute attribute)
+{
+    constexpr std::int64_t firstWithAttributes = 503;
+    const auto version = graph.device ? graph.device->hipVersion : std::nullopt;
+    if (attribute == Attribute::BranchOrder)
+        return {};
+    if (version && *version < firstWithAttributes)
+        return "This HIP runtime has no kernel node attributes.";
+    if (attribute == Attribute::Priority && version && *version < firstHipWithPriority)
+        return "HIP has no node priorities before ROCm 6.2.";
+    if (attribute == Attribute::Priority &&
+        (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
+        return "HIP refuses every node priority: its range check is inverted, in ROCm 6.2 to 7.";
+    if (attribute == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
+        return "This HIP runtime refuses every window: the largest that it takes is 0 bytes.";
+    return {};
+}
+
 } // namespace
+
+bool communicates(const Node& node)
+{
+    constexpr std::array libraries{"nccl", "rccl", "nvshmem", "msccl", "deep_ep", "cross_device_reduce"};
+    return std::ranges::any_of(
+        libraries, [&](const char* library) { return ::strcasestr(node.name.c_str(), library) != nullptr; });
+}
+
+std::string_view ignoredReason(Backend backend, Attribute attribute)
+{
+    return backend == Backend::Hip && attribute != Attribute::BranchOrder
+               ? "HIP stores node attributes, but no launch reads them."
+               : "";
+}
 
 std::string unavailableReason(const Graph& graph, Attribute attribute)
 {
     const auto& info = describe(attribute);
-    if (info.backend != graph.backend)
-        return fmt::format("Only {} kernels have it.", backendName(info.backend));
+    if (!info.isOn(graph.backend))
+        return fmt::format("{} kernels do not have it.", backendName(graph.backend));
+    if (graph.backend == Backend::Hip)
+        return hipRefusal(graph, attribute);
     if (!graph.device)
         return {};
     const auto& device = *graph.device;
+    const bool hasRanges = deviceWithRanges(graph) != nullptr;
     switch (attribute) {
     case Attribute::Priority:
-        return device.leastPriority == device.greatestPriority ? "The device has a single priority." : "";
+        return hasRanges && device.leastPriority == device.greatestPriority ? "The device has a single priority." : "";
     case Attribute::Carveout:
         return device.carveout ? "" : "The device's shared memory has a fixed size.";
     case Attribute::ClusterDimension:
@@ -158,10 +201,11 @@ std::string unavailableReason(const Graph& graph, Attribute attribute)
     case Attribute::Cooperative:
         return device.cooperative ? "" : "The device has no cooperative launches.";
     case Attribute::AccessWindow:
-        return device.maxWindowBytes > 0 ? "" : "The device has no persisting L2 cache.";
+        return !hasRanges || device.maxWindowBytes > 0 ? "" : "The device has no persisting L2 cache.";
     case Attribute::SyncDomain:
-        return device.syncDomains > 1 ? "" : "The device has a single synchronization domain.";
+        return !hasRanges || device.syncDomains > 1 ? "" : "The device has a single synchronization domain.";
     case Attribute::WorkGroupSize:
+    case Attribute::BranchOrder:
         break;
     }
     return {};
@@ -171,10 +215,10 @@ std::string rangeText(const Graph& graph, NodeId node, Attribute attribute)
 {
     const auto& info = describe(attribute);
     if (attribute == Attribute::Priority)
-        return graph.device
+        return deviceWithRanges(graph)
                    ? fmt::format("{} (most urgent) to {}", graph.device->greatestPriority, graph.device->leastPriority)
                    : "0 or less, where lower is more urgent; the file does not give the device's range";
-    if (attribute == Attribute::AccessWindow && graph.device)
+    if (attribute == Attribute::AccessWindow && deviceWithRanges(graph))
         return fmt::format("{}; at most {} bytes", info.range, graph.device->maxWindowBytes);
     if (const auto limit = maxGroupSize(graph, graph.nodes.at(node).kernel);
         limit && info.form == ValueForm::Dimensions)
@@ -210,6 +254,8 @@ std::string invalidReason(const Graph& graph, EditKey key, const Value& value)
         return fmt::format("It takes {}; the driver cannot unset it.", info.range);
     if (key.attribute == Attribute::Priority)
         return invalidPriority(graph, value[0]);
+    if (key.attribute == Attribute::BranchOrder)
+        return std::abs(value[0]) <= 100 ? "" : fmt::format("It takes {}.", info.range);
     const auto largest = info.form == ValueForm::Choice ? std::ssize(info.choices) - 1 : 100;
     if (value[0] < 0 || value[0] > largest)
         return fmt::format("It takes {}.", info.range);
@@ -229,6 +275,14 @@ void requireValid(const Graph& graph, const Edits& edits)
                         formatValue(key.attribute, value), mention(graph, key.node), reason);
 }
 
+void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed)
+{
+    requireValid(graph, edits);
+    if (const auto risks = risksOf(graph, edits); !risks.empty() && !riskConfirmed)
+        throw Error("These edits can change the program's results, and were not confirmed (--risky).\n{}",
+                    fmt::join(risks, "\n"));
+}
+
 std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
 {
     std::vector<std::string> risks;
@@ -236,6 +290,8 @@ std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
         if (describe(attribute).hazard == Hazard::InCoupledGraph)
             if (const auto coupling = graphCoupling(graph, edits); !coupling.empty())
                 risks.push_back(fmt::format("{}: {}", describe(attribute).label, coupling));
+    constexpr std::size_t mostNamed = 5;
+    std::size_t more = 0;
     for (const auto& [key, value] : edits) {
         const auto& info = describe(key.attribute);
         std::string_view risk;
@@ -244,10 +300,14 @@ std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
         else if (info.hazard == Hazard::BySource)
             risk = graph.nodes.at(key.node).kernel.groupSizeHazard;
         else if (info.hazard == Hazard::OnCoupledKernel && isCoupled(graph, edits, key.node))
-            risk = "It is a cooperative or communication kernel, which can hang if fewer blocks are resident.";
-        if (!risk.empty())
+            risk = "It is a cooperative, communication or unnamed kernel, which can hang if fewer blocks are resident.";
+        if (!risk.empty() && risks.size() < mostNamed)
             risks.push_back(fmt::format("{} on {}: {}", info.label, mention(graph, key.node), risk));
+        else if (!risk.empty())
+            ++more;
     }
+    if (more > 0)
+        risks.push_back(fmt::format("And {} more.", more));
     return risks;
 }
 

@@ -7,6 +7,12 @@ namespace graphtune {
 /// Why this device cannot have the attribute at all; empty if it can, or is unknown.
 std::string unavailableReason(const Graph& graph, Attribute attribute);
 
+/// Whether the kernel is one of NCCL or a library like it, by its name.
+bool communicates(const Node& node);
+
+/// Why an attribute that the runtime accepts still does nothing; empty if it acts.
+std::string_view ignoredReason(Backend backend, Attribute attribute);
+
 /// The values that the device takes on this node, in words.
 std::string rangeText(const Graph& graph, NodeId node, Attribute attribute);
 
@@ -18,8 +24,11 @@ std::string invalidReason(const Graph& graph, EditKey key, const Value& value);
 
 /// Throws Error for the first invalid edit.
 void requireValid(const Graph& graph, const Edits& edits);
+/// Also throws Error for risky edits that are not confirmed.
+void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed);
 
-/// How the edits could change the program's results or hang it, one sentence each. Empty when they are safe.
+/// How the edits could change the program's results or hang it, as sentences on the first few. Empty when they are
+/// safe.
 std::vector<std::string> risksOf(const Graph& graph, const Edits& edits);
 
 } // namespace graphtune

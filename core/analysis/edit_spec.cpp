@@ -11,17 +11,21 @@
 namespace graphtune {
 namespace {
 
-bool termMatches(std::string_view term, NodeId id, const Node& node)
+std::optional<std::pair<std::int64_t, std::int64_t>> rangeIn(std::string_view term)
 {
-    if (const auto bounds = split(term, "-"); !bounds.empty() && bounds.size() <= 2) {
-        const auto first = toInteger(bounds.front());
-        const auto last = toInteger(bounds.back());
-        if (first && last)
-            return *first <= id && id <= *last;
-    }
-    const std::string pattern(term);
-    return std::ranges::any_of(std::array{nodeTitle(node), node.name, demangled(node.name)},
-                               [&](const auto& name) { return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+    const auto bounds = split(term, "-");
+    if (bounds.empty() || bounds.size() > 2 || !toInteger(bounds.front()) || !toInteger(bounds.back()))
+        return std::nullopt;
+    return std::pair(*toInteger(bounds.front()), *toInteger(bounds.back()));
+}
+
+bool nameMatches(std::span<const std::string> patterns, const Node& node)
+{
+    for (const auto& name : {nodeTitle(node), node.name, demangled(node.name)})
+        for (const auto& pattern : patterns)
+            if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0)
+                return true;
+    return false;
 }
 
 } // namespace
@@ -44,12 +48,25 @@ EditSpec EditSpec::parse(std::string_view text)
 
 std::vector<NodeId> EditSpec::matches(const Graph& graph) const
 {
-    const auto terms = split(nodes, ",");
+    std::vector<bool> isNumbered(graph.nodes.size());
+    std::vector<std::string> patterns;
+    for (const auto term : split(nodes, ",")) {
+        if (const auto range = rangeIn(term))
+            for (auto id = range->first; id <= range->second && id < std::ssize(graph.nodes); ++id)
+                isNumbered[id] = true;
+        else
+            patterns.emplace_back(term);
+    }
+    std::map<std::string_view, bool> isNamed;
     std::vector<NodeId> found;
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const auto& node = graph.nodes[id];
-        if (node.kind == NodeKind::Kernel &&
-            std::ranges::any_of(terms, [&](auto term) { return termMatches(term, id, node); }))
+        if (node.kind != NodeKind::Kernel)
+            continue;
+        const auto [named, isNew] = isNamed.try_emplace(node.name);
+        if (isNew)
+            named->second = nameMatches(patterns, node);
+        if (named->second || isNumbered[id])
             found.push_back(id);
     }
     return found;

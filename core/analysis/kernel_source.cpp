@@ -125,7 +125,8 @@ void KernelSource::readOptions(std::string_view options)
     if (options.contains("-include") || options.contains("-imacros"))
         m_doubt = "The build options include a file, which cannot be checked.";
     std::string unquoted(options);
-    std::ranges::replace_if(unquoted, [](char c) { return c == '"' || c == '\'' || c == '\n'; }, ' ');
+    // Slashes too: those of a path could start a comment.
+    std::ranges::replace_if(unquoted, [](char c) { return std::string_view("\"'\n/").contains(c); }, ' ');
     const auto tokens = tokenize(unquoted).front();
     // Quoting differs between drivers, so every macro is taken to expand to all of the options.
     for (std::size_t at = 1; at < tokens.size(); ++at) {

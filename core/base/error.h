@@ -20,6 +20,8 @@ public:
     }
 };
 
+constexpr const char* outOfMemory = "There is not enough memory for this.";
+
 /// For input that is often wrong, such as a value that is still being typed.
 template <typename T>
 using Parsed = std::expected<T, std::string>;

@@ -55,6 +55,9 @@ StagedFile::StagedFile(const fs::path& target)
     m_staged = fmt::format("{}.{}-{}.part", m_target.string(), ::getpid(), serial++);
     if (!Descriptor(::open(m_staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)))
         throw Error("Cannot write {}: {}.", target.string(), systemMessage());
+    // A file that the user has made private stays so.
+    if (const auto earlier = fs::status(m_target, error); fs::exists(earlier))
+        fs::permissions(m_staged, earlier.permissions() | fs::perms::owner_read | fs::perms::owner_write, error);
 }
 
 StagedFile::~StagedFile()
@@ -64,7 +67,11 @@ StagedFile::~StagedFile()
 
 void StagedFile::commit()
 {
-    if (::rename(m_staged.c_str(), m_target.c_str()) != 0)
+    // Otherwise a power cut could leave neither the old content nor the new.
+    const bool isSafe = ::access(m_target.c_str(), F_OK) != 0 ||
+                        ::fsync(Descriptor(::open(m_staged.c_str(), O_RDONLY | O_CLOEXEC)).get()) == 0 ||
+                        errno == EINVAL;
+    if (!isSafe || ::rename(m_staged.c_str(), m_target.c_str()) != 0)
         throw Error("Cannot write {}: {}.", m_target.string(), systemMessage());
 }
 
@@ -95,7 +102,7 @@ fs::path shippedFile(const fs::path& relative)
 {
     auto path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
     if (!fs::exists(path))
-        throw Error("{} is missing. Build Graphtune again with `packaging/dev build`.", path.string());
+        throw Error("{} is missing. Install or build Graphtune again.", path.string());
     return path;
 }
 

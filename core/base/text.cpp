@@ -25,6 +25,16 @@ std::string lowered(std::string_view text)
     return result;
 }
 
+std::string withNewlines(std::string_view text)
+{
+    std::string result;
+    result.reserve(text.size());
+    for (std::size_t at = 0; at < text.size(); ++at)
+        if (!text.substr(at).starts_with("\r\n"))
+            result += text[at] == '\r' ? '\n' : text[at];
+    return result;
+}
+
 std::vector<std::string_view> split(std::string_view text, std::string_view separators)
 {
     std::vector<std::string_view> pieces;

@@ -11,6 +11,9 @@ namespace graphtune {
 std::string_view trimmed(std::string_view text);
 std::string lowered(std::string_view text);
 
+/// With "\n" for each "\r\n" and "\r".
+std::string withNewlines(std::string_view text);
+
 /// Splits at any of the separators, trims the pieces and drops the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 

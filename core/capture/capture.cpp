@@ -11,12 +11,18 @@
 namespace graphtune {
 namespace {
 
-template <typename Trials>
-auto* trialIn(Trials& trials, TrialId id)
+auto* trialIn(auto& graph, TrialId id)
 {
-    auto newestFirst = trials | std::views::reverse;
-    const auto found = std::ranges::find(newestFirst, id, [](const Trial& trial) { return trial.start.trial; });
-    return found == newestFirst.end() ? nullptr : &*found;
+    decltype(graph.trials.data()) found = nullptr;
+    for (auto* trials : {&graph.trials, &graph.searchTrials})
+        for (auto trial = trials->rbegin(); !found && trial != trials->rend(); ++trial)
+            found = trial->start.trial == id ? &*trial : nullptr;
+    return found;
+}
+
+bool editsFit(const Edits& edits, const StoredGraph& graph)
+{
+    return edits.empty() || edits.rbegin()->first.node < graph.nodeCount();
 }
 
 } // namespace
@@ -31,7 +37,7 @@ const Trial* CapturedGraph::activeTrial() const
 
 const Trial* CapturedGraph::findTrial(TrialId id) const
 {
-    return trialIn(trials, id);
+    return trialIn(*this, id);
 }
 
 std::vector<const Trial*> CapturedGraph::ranking() const
@@ -45,11 +51,11 @@ std::vector<const Trial*> CapturedGraph::ranking() const
     return timed;
 }
 
-std::vector<double> CapturedGraph::originalTimes() const
+std::vector<double> CapturedGraph::originalTimes(std::size_t most) const
 {
     std::vector<double> times;
-    for (const auto& sample : samples)
-        if (sample.counted && sample.arm == Arm::Original)
+    for (std::size_t at = 0; at < samples.size(); at += samples.size() / most + 1)
+        if (const auto& sample = samples[at]; sample.counted && sample.arm == Arm::Original)
             times.push_back(static_cast<double>(sample.nanoseconds));
     return times;
 }
@@ -60,6 +66,50 @@ std::optional<double> CapturedGraph::medianTime() const
     return times.empty() ? std::nullopt : std::optional(quantile(std::move(times), 0.5));
 }
 
+Edits CapturedGraph::withRecipe(Edits edits) const
+{
+    if (recipe && recipe->problem.empty())
+        edits.insert(recipe->edits.begin(), recipe->edits.end());
+    return edits;
+}
+
+void CapturedGraph::addRecords(GraphId id, std::vector<Record>& records) const
+{
+    const auto inParts = []<typename T>(const std::vector<T>& all, auto add) {
+        constexpr std::size_t perRecord = 50'000;
+        for (std::size_t at = 0; at < all.size(); at += perRecord) {
+            const auto part = std::span(all).subspan(at, std::min(perRecord, all.size() - at));
+            add(std::vector<T>(part.begin(), part.end()));
+        }
+    };
+    const auto addRenumbered = [&](auto record) {
+        record.graph = id;
+        records.emplace_back(std::move(record));
+    };
+    records.emplace_back(GraphAdded{id, graph, origin, instantiatedAt, instantiationNanoseconds});
+    if (recipe)
+        addRenumbered(*recipe);
+    for (const auto* list : {&trials, &searchTrials}) {
+        for (const auto& trial : *list) {
+            addRenumbered(trial.start);
+            std::ranges::for_each(trial.nodeTimes, addRenumbered);
+            if (trial.end)
+                addRenumbered(*trial.end);
+        }
+    }
+    for (const auto& count : launchCounts)
+        records.emplace_back(Launches{id, count.total, {}, count.at});
+    records.emplace_back(Launches{id, launches, {}});
+    inParts(samples, [&](auto part) { records.emplace_back(Launches{id, launches, std::move(part)}); });
+    inParts(updates, [&](auto part) { records.emplace_back(Updates{id, std::move(part)}); });
+    std::ranges::for_each(failures, addRenumbered);
+    std::ranges::for_each(nodeTimes, addRenumbered);
+    if (!lockReason.empty())
+        records.emplace_back(GraphLocked{id, lockReason});
+    if (destroyedAt)
+        records.emplace_back(GraphDestroyed{id, *destroyedAt});
+}
+
 CapturedGraph& Capture::graphAt(GraphId id)
 {
     if (id >= m_graphs.size())
@@ -67,25 +117,79 @@ CapturedGraph& Capture::graphAt(GraphId id)
     return m_graphs[id];
 }
 
+void Capture::addGraph(const GraphAdded& added)
+{
+    if (added.graph != m_graphs.size())
+        throw Error("Graph {} is out of order.", added.graph + 1);
+    auto& graph = m_graphs.emplace_back();
+    graph.graph = added.content;
+    graph.origin = added.origin;
+    graph.instantiatedAt = added.at;
+    graph.instantiationNanoseconds = added.nanoseconds;
+}
+
+void Capture::addNodeTimes(const NodeTimes& times)
+{
+    auto& graph = graphAt(times.graph);
+    const auto nodeCount = graph.graph.nodeCount();
+    if (std::ranges::any_of(times.spans, [&](const NodeSpan& span) { return span.node >= nodeCount; }))
+        throw Error("A node's time does not fit {}.", graph.graph.frame().name);
+    if (times.trial == 0)
+        graph.nodeTimes.push_back(times);
+    else if (auto* trial = trialIn(graph, times.trial))
+        trial->nodeTimes.push_back(times);
+}
+
+void Capture::changeGraph(const GraphChanged& changed)
+{
+    auto& graph = graphAt(changed.graph).graph;
+    if (changed.content.nodeCount() != graph.nodeCount())
+        throw Error("A change does not fit {}.", graph.frame().name);
+    graph = changed.content;
+}
+
+void Capture::addFailure(UpdateFailed failed)
+{
+    auto& graph = graphAt(failed.graph);
+    if (!failed.lastGood)
+        failed.lastGood = graph.graph;
+    graph.failures.push_back(std::move(failed));
+}
+
+void Capture::addRecipe(const RecipeMatched& matched)
+{
+    auto& graph = graphAt(matched.graph);
+    if (!editsFit(matched.edits, graph.graph))
+        throw Error("A recipe's edit does not fit {}.", graph.graph.frame().name);
+    graph.recipe = matched;
+}
+
 void Capture::addLaunches(const Launches& launches)
 {
     auto& graph = graphAt(launches.graph);
+    if (launches.at != 0 && launches.total != graph.launches)
+        graph.launchCounts.push_back({launches.at, launches.total});
     graph.launches = launches.total;
     graph.samples.insert(graph.samples.end(), launches.samples.begin(), launches.samples.end());
-    for (const auto& sample : launches.samples)
-        if (auto* trial = sample.trial != 0 && sample.counted ? trialIn(graph.trials, sample.trial) : nullptr)
+    Trial* trial = nullptr;
+    for (const auto& sample : launches.samples) {
+        if (sample.trial == 0 || !sample.counted)
+            continue;
+        if (!trial || trial->start.trial != sample.trial)
+            trial = trialIn(graph, sample.trial);
+        if (trial)
             trial->comparison.add(sample.launch, sample.arm, static_cast<double>(sample.nanoseconds));
+    }
 }
 
 void Capture::addTrial(const TrialStarted& start)
 {
     auto& graph = graphAt(start.graph);
-    const auto nodeCount = graph.graph->nodes.size();
     const auto& result = start.outcome.result;
-    if ((!start.edits.empty() && start.edits.rbegin()->first.node >= nodeCount) ||
-        (result && result->errorNode >= nodeCount) || start.schedule.blockLength == 0)
-        throw Error("An edit does not fit {}.", graph.graph->name);
-    graph.trials.push_back({start, std::nullopt, Comparison(start.schedule)});
+    if (!editsFit(start.edits, graph.graph) || (result && result->errorNode >= graph.graph.nodeCount()) ||
+        start.schedule.blockLength == 0)
+        throw Error("An edit does not fit {}.", graph.graph.frame().name);
+    (start.searching ? graph.searchTrials : graph.trials).push_back({start, std::nullopt, Comparison(start.schedule)});
     m_lastTrial = std::max(m_lastTrial, start.trial);
 }
 
@@ -94,17 +198,26 @@ void Capture::add(const Record& record)
     std::visit(Overloaded{
                    [&](const ProgramStarted& started) { m_program = started; },
                    [&](const ProgramEnded& ended) { m_ending = ended; },
-                   [&](const GraphAdded& added) {
-                       if (added.graph != m_graphs.size())
-                           throw Error("Graph {} is out of order.", added.graph + 1);
-                       m_graphs.emplace_back().graph = added.content;
+                   [&](const GraphAdded& added) { addGraph(added); },
+                   [&](const GraphDestroyed& destroyed) { graphAt(destroyed.graph).destroyedAt = destroyed.at; },
+                   [&](const Updates& more) {
+                       std::ranges::copy(more.updates, std::back_inserter(graphAt(more.graph).updates));
+                   },
+                   [&](const UpdateFailed& failed) { addFailure(failed); },
+                   [&](const GraphChanged& changed) { changeGraph(changed); },
+                   [&](const RecipeMatched& matched) { addRecipe(matched); },
+                   [&](const WorkTraced&) { throw Error("A profiler's raw records do not belong in a capture."); },
+                   [&](const NodeTimes& times) { addNodeTimes(times); },
+                   [&](const Noted& noted) {
+                       if (std::ranges::count(m_notes, noted.text) == 0)
+                           m_notes.push_back(noted.text);
                    },
                    [&](const GraphLocked& locked) { graphAt(locked.graph).lockReason = locked.reason; },
                    [&](const MachineProbed& probed) { m_topology = probed.topology; },
                    [&](const Launches& launches) { addLaunches(launches); },
                    [&](const TrialStarted& start) { addTrial(start); },
                    [&](const TrialEnded& end) {
-                       if (auto* trial = trialIn(graphAt(end.graph).trials, end.trial))
+                       if (auto* trial = trialIn(graphAt(end.graph), end.trial))
                            trial->end = end;
                    },
                },
@@ -113,29 +226,15 @@ void Capture::add(const Record& record)
 
 std::vector<Record> Capture::records() const
 {
-    constexpr std::size_t samplesPerRecord = 50'000;
     std::vector<Record> records;
     if (m_program)
         records.emplace_back(*m_program);
     if (m_topology)
         records.emplace_back(MachineProbed{m_topology});
-    for (GraphId id = 0; id < m_graphs.size(); ++id) {
-        const auto& graph = m_graphs[id];
-        records.emplace_back(GraphAdded{id, graph.graph});
-        for (const auto& trial : graph.trials) {
-            records.emplace_back(trial.start);
-            if (trial.end)
-                records.emplace_back(*trial.end);
-        }
-        std::span<const Sample> rest = graph.samples;
-        do {
-            const auto part = rest.first(std::min(rest.size(), samplesPerRecord));
-            records.emplace_back(Launches{id, graph.launches, {part.begin(), part.end()}});
-            rest = rest.subspan(part.size());
-        } while (!rest.empty());
-        if (!graph.lockReason.empty())
-            records.emplace_back(GraphLocked{id, graph.lockReason});
-    }
+    for (GraphId id = 0; id < m_graphs.size(); ++id)
+        m_graphs[id].addRecords(id, records);
+    for (const auto& note : m_notes)
+        records.emplace_back(Noted{note});
     if (m_ending)
         records.emplace_back(*m_ending);
     return records;
@@ -146,6 +245,10 @@ std::string Capture::endingProblem() const
     if (!m_program || !m_ending)
         return {};
     const auto& name = m_program->name;
+    if (m_ending->lost)
+        return fmt::format("The connection was lost while {} ran. It was left running on its own graphs, and the "
+                           "capture ends there.",
+                           name);
     std::string text;
     if (m_ending->signal != 0 && !m_ending->stopped) {
         constexpr std::array faults{SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
@@ -161,9 +264,10 @@ std::string Capture::endingProblem() const
         text += fmt::format(" No graph was launched: {} made {} and never ran one.", name,
                             counted(m_graphs.size(), "graph"));
     else if (text.empty())
-        text = fmt::format("No graph was launched: {} made no CUDA graph and no OpenCL command buffer. Check that it "
-                           "was built with graphs and that they are turned on.",
-                           name);
+        text = fmt::format(
+            "No graph was launched: {} made no CUDA or HIP graph and no OpenCL command buffer. Check that it "
+            "was built with graphs and that they are turned on.",
+            name);
     else
         text += " No graph was launched before that.";
     return std::string(trimmed(text));

@@ -9,16 +9,35 @@ struct Trial {
     TrialStarted start;
     std::optional<TrialEnded> end;
     Comparison comparison;
+    std::vector<NodeTimes> nodeTimes = {};
 
-    bool applied() const { return start.outcome.route != Route::NotApplied; }
+    bool applied() const
+    {
+        return start.outcome.route == Route::UpdatedInPlace || start.outcome.route == Route::InstantiatedAfresh;
+    }
+};
+
+struct LaunchCount {
+    Moment at = 0;
+    std::uint64_t total = 0;
 };
 
 struct CapturedGraph {
-    std::shared_ptr<const Graph> graph;
+    StoredGraph graph;
     std::uint64_t launches = 0;
     std::vector<Sample> samples;
     std::vector<Trial> trials;
     std::string lockReason;
+    Origin origin;
+    Moment instantiatedAt = 0;
+    std::uint64_t instantiationNanoseconds = 0;
+    std::optional<Moment> destroyedAt;
+    std::vector<LaunchCount> launchCounts; ///< About 20 a second while it is being launched.
+    std::vector<ProgramUpdate> updates;
+    std::vector<UpdateFailed> failures;
+    std::vector<NodeTimes> nodeTimes;
+    std::vector<Trial> searchTrials; ///< The tuner's, which are not among `trials`.
+    std::optional<RecipeMatched> recipe;
 
     /// The last trial that a driver ran, unless it has ended.
     const Trial* activeTrial() const;
@@ -27,9 +46,15 @@ struct CapturedGraph {
     /// The trials that have been timed, fastest first.
     std::vector<const Trial*> ranking() const;
 
-    /// Of the program's own exec, in nanoseconds.
-    std::vector<double> originalTimes() const;
+    /// Of the program's own exec, in nanoseconds: from at most this many samples, evenly spaced.
+    std::vector<double> originalTimes(std::size_t most = SIZE_MAX) const;
     std::optional<double> medianTime() const;
+
+    /// These edits on top of those that the graph was started with.
+    Edits withRecipe(Edits edits) const;
+
+    /// Appends the records that rebuild it as graph `id`.
+    void addRecords(GraphId id, std::vector<Record>& records) const;
 };
 
 /// All that is known of one run or one file: the sum of its records.
@@ -45,6 +70,7 @@ public:
     const std::vector<CapturedGraph>& graphs() const { return m_graphs; }
     const std::optional<ProgramStarted>& program() const { return m_program; }
     const std::optional<ProgramEnded>& ending() const { return m_ending; }
+    const std::vector<std::string>& notes() const { return m_notes; }
     /// Null if it is not known.
     const std::shared_ptr<const Topology>& topology() const { return m_topology; }
     bool holdsOnlyTopology() const { return m_topology && m_graphs.empty() && !m_program; }
@@ -55,6 +81,11 @@ public:
 
 private:
     CapturedGraph& graphAt(GraphId id);
+    void addGraph(const GraphAdded& added);
+    void changeGraph(const GraphChanged& changed);
+    void addFailure(UpdateFailed failed);
+    void addRecipe(const RecipeMatched& matched);
+    void addNodeTimes(const NodeTimes& times);
     void addLaunches(const Launches& launches);
     void addTrial(const TrialStarted& start);
 
@@ -62,6 +93,7 @@ private:
     std::optional<ProgramEnded> m_ending;
     std::shared_ptr<const Topology> m_topology;
     std::vector<CapturedGraph> m_graphs;
+    std::vector<std::string> m_notes;
     TrialId m_lastTrial = 0;
 };
 

@@ -6,6 +6,20 @@
 
 namespace graphtune {
 
+namespace {
+
+/// A trial's samples lie together, so their end can be bisected. Those of no trial can have any number between them.
+auto endOfRun(auto first, auto end, std::uint64_t width)
+{
+    const auto isLikeFirst = [&](const Sample& sample) {
+        return sample.launch / width == first->launch / width && sample.trial == first->trial;
+    };
+    return first->trial == 0 ? std::find_if_not(first + 1, end, isLikeFirst)
+                             : std::partition_point(first + 1, end, isLikeFirst);
+}
+
+} // namespace
+
 Timeline timelineOf(const CapturedGraph& graph, std::size_t runs)
 {
     constexpr std::ptrdiff_t mostPerRun = 200;
@@ -13,9 +27,7 @@ Timeline timelineOf(const CapturedGraph& graph, std::size_t runs)
     const auto width = std::bit_ceil(graph.launches / runs + 1);
     Timeline timeline;
     for (auto first = graph.samples.begin(); first != graph.samples.end();) {
-        const auto last = std::partition_point(first + 1, graph.samples.end(), [&](const Sample& sample) {
-            return sample.launch / width == first->launch / width && sample.trial == first->trial;
-        });
+        const auto last = endOfRun(first, graph.samples.end(), width);
         std::array<std::vector<double>, 2> times;
         const auto step = (last - first) / mostPerRun + 1;
         for (std::ptrdiff_t at = 0; at < last - first; at += step)

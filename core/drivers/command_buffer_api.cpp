@@ -5,17 +5,6 @@ namespace {
 
 constexpr const char* extensionName = "cl_khr_command_buffer";
 
-/// cl_mutable_dispatch_config_khr, from revision 0.9.2 of cl_khr_command_buffer_mutable_dispatch.
-struct DispatchConfig {
-    MutableCommand command = nullptr;
-    std::array<cl_uint, 3> argumentCounts{};
-    cl_uint dimensions = 0;
-    std::array<const void*, 3> argumentLists{};
-    const std::size_t* offset = nullptr;
-    const std::size_t* global = nullptr;
-    const std::size_t* local = nullptr;
-};
-
 } // namespace
 
 CommandBufferApi::CommandBufferApi(const OpenClApi& cl, cl_device_id device)
@@ -63,12 +52,15 @@ CommandBuffer CommandBufferApi::createWithFlags(std::span<const cl_command_queue
     return buffer;
 }
 
-cl_int CommandBufferApi::updateLocalSize(CommandBuffer buffer, const LocalSizeUpdate& update) const
+cl_int CommandBufferApi::update(CommandBuffer buffer, const DispatchConfig& config) const
 {
-    constexpr cl_uint dispatchConfigType = 0;
-    const DispatchConfig config{.command = update.command, .local = update.size.data()};
     const void* pointer = &config;
-    return m_update(buffer, 1, &dispatchConfigType, &pointer);
+    return m_update(buffer, 1, &command_buffer::dispatchConfigType, &pointer);
+}
+
+cl_int CommandBufferApi::updateLocalSize(CommandBuffer buffer, const LocalSizeUpdate& size) const
+{
+    return update(buffer, {.command = size.command, .local = size.size.data()});
 }
 
 } // namespace graphtune

@@ -20,6 +20,7 @@ constexpr cl_uint stateQuery = 0x1297;
 constexpr cl_uint pendingState = 2;
 constexpr cl_properties updatableFieldsKey = 0x12B1;
 constexpr cl_bitfield localSizeField = 4;
+constexpr cl_uint dispatchConfigType = 0;
 } // namespace command_buffer
 
 /// The arguments that every recording function has.
@@ -31,6 +32,17 @@ struct CommandSlot {
     const SyncPoint* waitList = nullptr;
     SyncPoint* syncPoint = nullptr;
     MutableCommand* handle = nullptr;
+};
+
+/// cl_mutable_dispatch_config_khr, from revision 0.9.2 of cl_khr_command_buffer_mutable_dispatch.
+struct DispatchConfig {
+    MutableCommand command = nullptr;
+    std::array<cl_uint, 3> argumentCounts{};
+    cl_uint dimensions = 0;
+    std::array<const void*, 3> argumentLists{};
+    const std::size_t* offset = nullptr;
+    const std::size_t* global = nullptr;
+    const std::size_t* local = nullptr;
 };
 
 struct LocalSizeUpdate {
@@ -74,7 +86,8 @@ public:
     CommandBuffer createWithFlags(std::span<const cl_command_queue> queues, cl_bitfield flags,
                                   std::vector<cl_properties> others = {}) const;
 
-    cl_int updateLocalSize(CommandBuffer buffer, const LocalSizeUpdate& update) const;
+    cl_int update(CommandBuffer buffer, const DispatchConfig& config) const;
+    cl_int updateLocalSize(CommandBuffer buffer, const LocalSizeUpdate& size) const;
 
     CommandBuffer (*create)(cl_uint, const cl_command_queue*, const cl_properties*, cl_int*) = nullptr;
     cl_int (*finalize)(CommandBuffer) = nullptr;

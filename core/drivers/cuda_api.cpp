@@ -1,29 +1,15 @@
 #include "core/drivers/cuda_api.h"
 
-#include <dlfcn.h>
+#include "core/drivers/library.h"
 
 #include <array>
 
 namespace graphtune {
-namespace {
 
-template <typename... Args>
-void bind(CUresult (*&function)(Args...), void* address)
-{
-    function =
-        address ? reinterpret_cast<CUresult (*)(Args...)>(address) : +[](Args...) { return CUDA_ERROR_NOT_SUPPORTED; };
-}
-
-} // namespace
-
-CudaApi::CudaApi(void* library, Resolver resolve)
-{
+CudaApi::CudaApi(void* library, Resolver resolve){
 #define GRAPHTUNE_QUOTE(name) #name
-#define GRAPHTUNE_BIND(name) bind(name, resolve(library, GRAPHTUNE_QUOTE(name)));
-    GRAPHTUNE_CUDA_FUNCTIONS(GRAPHTUNE_BIND)
-    bind(graphGetPlainEdges, resolve(library, "cuGraphGetEdges"));
-    bind(eventElapsedTime, resolve(library, "cuEventElapsedTime"));
-}
+#define GRAPHTUNE_BIND(name) bindOrRefuse(name, resolve(library, GRAPHTUNE_QUOTE(name)));
+    GRAPHTUNE_CUDA_FUNCTIONS(GRAPHTUNE_BIND)}
 
 CudaApi CudaApi::open()
 {

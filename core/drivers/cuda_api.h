@@ -11,21 +11,19 @@ namespace graphtune {
 #define GRAPHTUNE_CUDA_FUNCTIONS(F) \
     F(cuInit) F(cuDriverGetVersion) F(cuGetErrorName) F(cuDeviceGet) F(cuDeviceGetCount) F(cuDeviceGetName) \
     F(cuDeviceGetAttribute) F(cuDeviceGetPCIBusId) F(cuDeviceGetByPCIBusId) F(cuDevicePrimaryCtxRetain) \
-    F(cuDevicePrimaryCtxGetState) F(cuCtxGetCurrent) F(cuCtxSetCurrent) F(cuCtxPushCurrent) F(cuCtxPopCurrent) \
-    F(cuCtxGetDevice) F(cuCtxGetStreamPriorityRange) F(cuCtxGetLimit) F(cuCtxSetLimit) \
-    F(cuCtxResetPersistingL2Cache) F(cuMemAlloc) F(cuMemGetInfo) F(cuMemGetAddressRange) F(cuMemcpyDtoH) \
+    F(cuDevicePrimaryCtxRelease) F(cuDevicePrimaryCtxGetState) F(cuCtxGetCurrent) F(cuCtxSetCurrent) \
+    F(cuCtxPushCurrent) F(cuCtxPopCurrent) F(cuCtxGetDevice) F(cuCtxGetStreamPriorityRange) F(cuCtxGetLimit) \
+    F(cuCtxSetLimit) F(cuCtxResetPersistingL2Cache) F(cuMemAlloc) F(cuMemGetAddressRange) F(cuMemcpyDtoH) \
     F(cuMemsetD32Async) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuFuncGetName) F(cuFuncGetAttribute) \
     F(cuFuncGetParamInfo) F(cuKernelGetFunction) F(cuOccupancyMaxActiveBlocksPerMultiprocessor) F(cuLaunchKernelEx) \
-    F(cuStreamCreate) F(cuStreamSynchronize) F(cuStreamGetCtx) F(cuStreamGetPriority) F(cuStreamIsCapturing) \
-    F(cuStreamWaitEvent) F(cuThreadExchangeStreamCaptureMode) F(cuEventCreate) F(cuEventDestroy) F(cuEventRecord) \
-    F(cuEventQuery) F(cuEventSynchronize) F(cuGraphCreate) F(cuGraphClone) F(cuGraphDestroy) F(cuGraphAddKernelNode) \
-    F(cuGraphAddMemsetNode) F(cuGraphGetNodes) F(cuGraphGetEdges) F(cuGraphNodeGetType) F(cuGraphNodeFindInClone) \
-    F(cuGraphChildGraphNodeGetGraph) F(cuGraphKernelNodeGetParams) F(cuGraphKernelNodeGetAttribute) \
-    F(cuGraphKernelNodeSetAttribute) F(cuGraphMemcpyNodeGetParams) F(cuGraphMemsetNodeGetParams) \
-    F(cuGraphMemAllocNodeGetParams) F(cuGraphBatchMemOpNodeGetParams) F(cuGraphInstantiateWithFlags) \
-    F(cuGraphExecUpdate) F(cuGraphExecDestroy) F(cuGraphLaunch) \
-    F(cuPointerGetAttribute) F(cuDeviceGetP2PAttribute) F(cuMemHostAlloc) F(cuMemcpyAsync) F(cuMemcpyPeerAsync) \
-    F(cuCtxEnablePeerAccess) F(cuCtxDisablePeerAccess) F(cuDeviceGetDevResource) F(cuDevSmResourceSplitByCount)
+    F(cuStreamCreate) F(cuStreamSynchronize) F(cuStreamGetCtx) F(cuGraphCreate) F(cuGraphClone) F(cuGraphDestroy) \
+    F(cuGraphAddKernelNode) F(cuGraphAddMemsetNode) F(cuGraphGetEdges) F(cuGraphNodeGetType) \
+    F(cuGraphKernelNodeGetParams) F(cuGraphKernelNodeGetAttribute) F(cuGraphKernelNodeSetAttribute) \
+    F(cuGraphMemcpyNodeGetParams) F(cuGraphMemsetNodeGetParams) F(cuGraphMemAllocNodeGetParams) \
+    F(cuGraphBatchMemOpNodeGetParams) F(cuGraphInstantiateWithFlags) F(cuGraphExecUpdate) F(cuGraphExecDestroy) \
+    F(cuGraphLaunch) F(cuPointerGetAttribute) F(cuDeviceGetP2PAttribute) F(cuMemHostAlloc) F(cuMemcpyAsync) \
+    F(cuMemcpyPeerAsync) F(cuCtxEnablePeerAccess) F(cuCtxDisablePeerAccess) F(cuDeviceGetDevResource) \
+    F(cuDevSmResourceSplitByCount) F(cuCtxFromGreenCtx)
 // clang-format on
 
 /// The CUDA driver, loaded at run time. A function that the driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
@@ -49,10 +47,6 @@ struct CudaApi {
 #define GRAPHTUNE_DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
     GRAPHTUNE_CUDA_FUNCTIONS(GRAPHTUNE_DECLARE)
 #undef GRAPHTUNE_DECLARE
-
-    // The forms that drivers for CUDA 12.0 have too.
-    CUresult (*graphGetPlainEdges)(CUgraph, CUgraphNode*, CUgraphNode*, size_t*);
-    CUresult (*eventElapsedTime)(float*, CUevent, CUevent);
 };
 
 } // namespace graphtune

@@ -8,7 +8,7 @@ OpenClApi openOpenCl()
 {
     const Library library({"libOpenCL.so.1"});
     if (!library)
-        throw Error("No OpenCL loader is installed.");
+        throw Error("No OpenCL loader is installed. On Debian and Ubuntu it is ocl-icd-libopencl1.");
     OpenClApi cl{};
 #define BIND(name) cl.name = library.get<std::remove_pointer_t<decltype(cl.name)>>(#name)
     BIND(clGetPlatformIDs), BIND(clGetPlatformInfo), BIND(clGetDeviceIDs), BIND(clGetDeviceInfo);

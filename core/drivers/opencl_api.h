@@ -6,6 +6,7 @@
 #include <CL/cl_icd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 #include <vector>
 

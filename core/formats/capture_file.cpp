@@ -98,8 +98,8 @@ Capture readCapture(const std::filesystem::path& path, Progress& progress)
     const auto database = open(path);
     if (queryNumber(database, "PRAGMA application_id") != applicationId)
         throw Error("It is an SQLite database, but not a Graphtune capture.");
-    if (const auto version = queryNumber(database, "PRAGMA user_version"); version != captureFormatVersion)
-        throw Error("It has capture format {}, and this Graphtune reads format {}. Use a newer release.", version,
+    if (const auto version = queryNumber(database, "PRAGMA user_version"); version > captureFormatVersion)
+        throw Error("It has capture format {}, and this Graphtune reads up to format {}. Use a newer release.", version,
                     captureFormatVersion);
 
     const auto last = static_cast<double>(queryNumber(database, "SELECT max(id) FROM records"));

@@ -8,7 +8,8 @@ struct sqlite3;
 
 namespace graphtune {
 
-constexpr int captureFormatVersion = 1;
+/// Each version only adds records and keys to the one before, so older files need no migration.
+constexpr int captureFormatVersion = 2;
 
 using Database = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
 

@@ -2,11 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/formats/dump_label.h"
-#include "core/formats/graphviz.h"
+#include "core/formats/dump_source.h"
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 namespace graphtune {
@@ -14,88 +13,9 @@ namespace {
 
 constexpr double parsingShare = 0.5;
 
-/// Where the next `digraph NAME {` starts.
-std::size_t findDigraph(std::string_view text, std::size_t from)
-{
-    constexpr std::string_view keyword = "digraph";
-    for (auto at = text.find(keyword, from); at != std::string_view::npos; at = text.find(keyword, at + 1)) {
-        constexpr std::size_t longestHeader = 200;
-        const auto header = text.substr(at, longestHeader);
-        if (header.contains('{') && split(header.substr(0, header.find('{')), " \t\n").size() <= 2)
-            return at;
-    }
-    return std::string_view::npos;
-}
-
-/// Copies the digraph at `position` in a form that Graphviz takes, and moves `position` past it.
-std::string takeDigraph(std::string_view text, std::size_t& position)
-{
-    // Graphviz refuses 16,384 characters in a row inside a string; a line splice splits the run and leaves no trace.
-    constexpr std::size_t longestRun = 8000;
-    // Empty lines keep line numbers true.
-    std::string source(std::count(text.begin(), text.begin() + position, '\n'), '\n');
-    source.reserve(source.size() + text.size() - position);
-    bool quoted = false;
-    std::size_t depth = 0;
-    std::size_t run = 0;
-    while (position < text.size()) {
-        const char c = text[position++];
-        source += c;
-        if (quoted && c == '\\' && position < text.size()) {
-            source += text[position++];
-        } else if (c == '"') {
-            quoted = !quoted;
-            run = 0;
-        } else if (quoted && ++run % longestRun == 0) {
-            source += "\\\n";
-        } else if (!quoted && c == '{' && ++depth > maxGraphNesting) {
-            throw Error("It nests subgraphs more than {} deep.", maxGraphNesting);
-        } else if (!quoted && c == '}' && depth > 0) {
-            if (--depth == 0)
-                return source;
-        }
-    }
-    throw Error("The dump is cut short: it ends {}.", quoted ? "inside a label" : "before its closing brace");
-}
-
-/// Feeds Graphviz a line at a time, and ends the input at the first error or on cancel. Its own line numbers leave out
-/// the lines inside labels.
-GraphvizGraph parse(std::string_view source, const GraphvizLock& lock, Progress& progress)
-{
-    struct Input {
-        std::string_view rest;
-        const GraphvizLock& lock;
-        const Progress& progress;
-    } input{source, lock, progress};
-    static Agiodisc_t io = AgIoDisc;
-    io.afread = [](void* channel, char* buffer, int capacity) {
-        auto& [rest, errors, watcher] = *static_cast<Input*>(channel);
-        if (watcher.cancelled() || !errors.error().empty())
-            return 0;
-        const auto line = rest.substr(0, capacity);
-        const auto count = line.copy(buffer, std::min(line.find('\n'), line.size()) + 1);
-        rest.remove_prefix(count);
-        return static_cast<int>(count);
-    };
-    static Agdisc_t discipline = AgDefaultDisc;
-    discipline.io = &io;
-
-    GraphvizGraph graph(agread(&input, &discipline), agclose);
-    const auto error = lock.error();
-    const auto read = source.substr(0, source.size() - std::exchange(input.rest, {}).size());
-    // The scanner keeps its state between calls; this takes it to the end of the input.
-    const GraphvizGraph none(agread(&input, &discipline), agclose);
-    progress.report(parsingShare);
-    if (!graph || !error.empty())
-        throw Error("It is not valid DOT at line {}{}.",
-                    std::ranges::count(read, '\n') + (read.ends_with('\n') ? 0 : 1),
-                    error.contains(" near ") ? "," + error.substr(error.find(" near ")) : ": " + error);
-    return graph;
-}
-
 class DumpReader {
 public:
-    DumpReader(Agraph_t* source, Progress& progress) : m_source(source)
+    DumpReader(const DumpSource& text, Agraph_t* source, Progress& progress) : m_source(source), m_isHip(text.isHip())
     {
         const auto total = static_cast<double>(agnnodes(source));
         if (total > maxGraphNodes)
@@ -107,15 +27,17 @@ public:
                 continue;
             auto& members = m_clusters[fmt::format("graph_{}", name.substr(prefix.size()))];
             members.position = AGSEQ(cluster);
+            members.nodes.reserve(agnnodes(cluster));
             for (auto* node = agfstnode(cluster); node; node = agnxtnode(cluster, node)) {
                 progress.report(parsingShare + (1 - parsingShare) * AGSEQ(node) / total);
-                auto label = readDumpLabel(graphvizAttribute(node, "label"), graphvizAttribute(node, "shape"));
+                auto label = readDumpLabel(text.label(node), graphvizAttribute(node, "shape"));
+                m_isHip |= label.isHip;
                 m_held.insert(label.bodies.begin(), label.bodies.end());
                 members.nodes.emplace_back(node, std::move(label));
             }
         }
         if (m_clusters.empty())
-            throw Error("It is a DOT graph, but not a CUDA graph dump: it has no `subgraph cluster_N`.");
+            throw Error("It is a DOT graph, but not a CUDA or HIP graph dump: it has no `subgraph cluster_N`.");
     }
 
     std::vector<Graph> takeRoots()
@@ -129,6 +51,7 @@ public:
         for (const auto& [position, name] : roots) {
             auto& graph = graphs.emplace_back();
             graph.name = name;
+            graph.backend = m_isHip ? Backend::Hip : Backend::Cuda;
             addBody(graph, name, std::nullopt, 0, 0);
             requireWellFormed(graph);
             nodeCount += graph.nodes.size();
@@ -157,29 +80,44 @@ private:
         if (depth > maxGraphNesting)
             throw Error("It nests child graphs more than {} deep.", maxGraphNesting);
         auto& members = found->second.nodes;
-        std::unordered_map<Agnode_t*, NodeId> ids;
+        // HIP lists nodes by the segment that runs them. Their numbers give the order of capture.
+        if (m_isHip)
+            std::ranges::stable_sort(members, {}, [](const auto& member) { return numberOf(member.first); });
+        const auto first = static_cast<NodeId>(graph.nodes.size());
+        if (!parent)
+            graph.nodes.reserve(members.size());
         for (auto& [source, label] : members) {
-            ids[source] = static_cast<NodeId>(graph.nodes.size());
+            m_places.resize(std::max<std::size_t>(m_places.size(), AGSEQ(source) + 1));
+            m_places[AGSEQ(source)] = {&found->second, static_cast<NodeId>(graph.nodes.size())};
             auto& node = graph.nodes.emplace_back(std::move(label.node));
             node.parent = parent;
             node.body = body;
         }
-        addEdges(graph, members, ids);
-        for (const auto& [source, label] : members)
-            for (std::uint32_t index = 0; index < label.bodies.size(); ++index)
-                addBody(graph, label.bodies[index], ids[source], index, depth + 1);
+        addEdges(graph, found->second);
+        for (NodeId at = 0; at < members.size(); ++at)
+            for (std::uint32_t index = 0; index < members[at].second.bodies.size(); ++index)
+                addBody(graph, members[at].second.bodies[index], first + at, index, depth + 1);
     }
 
-    /// In the file's order, which is the order that an update pairs them by.
-    void addEdges(Graph& graph, const auto& members, const std::unordered_map<Agnode_t*, NodeId>& ids)
+    static std::int64_t numberOf(Agnode_t* node)
     {
-        std::vector<std::pair<std::uint64_t, Edge>> edges;
-        for (const auto& [source, label] : members) {
+        const std::string_view name = agnameof(node);
+        return toInteger(name.substr(name.rfind('_') + 1)).value_or(0);
+    }
+
+    /// Each node's dependencies are in the order that an update pairs them by.
+    void addEdges(Graph& graph, const Cluster& cluster)
+    {
+        std::vector<std::pair<std::tuple<NodeId, std::int64_t, std::uint64_t>, Edge>> edges;
+        for (const auto& [source, label] : cluster.nodes) {
             for (auto* edge = agfstout(m_source, source); edge; edge = agnxtout(m_source, edge)) {
-                const auto target = ids.find(aghead(edge));
-                if (target == ids.end())
+                const std::size_t target = AGSEQ(aghead(edge));
+                if (target >= m_places.size() || m_places[target].first != &cluster)
                     throw Error("An edge from {} leaves its graph.", agnameof(source));
-                edges.emplace_back(std::uint64_t{AGSEQ(edge)}, Edge{ids.at(source), target->second});
+                // CUDA lists edges by their source. The label is an edge's place among its target's dependencies.
+                const auto place = toInteger(graphvizAttribute(edge, "headlabel")).value_or(0);
+                edges.push_back({{m_places[target].second, place, std::uint64_t{AGSEQ(edge)}},
+                                 {m_places[AGSEQ(source)].second, m_places[target].second}});
             }
         }
         std::ranges::sort(edges);
@@ -188,6 +126,8 @@ private:
     }
 
     Agraph_t* m_source;
+    bool m_isHip;
+    std::vector<std::pair<const Cluster*, NodeId>> m_places; ///< By Graphviz's number for a node.
     std::map<std::string, Cluster> m_clusters;
     std::set<std::string> m_held;
 };
@@ -203,15 +143,19 @@ std::vector<Graph> readDump(std::string_view text, Progress& progress)
 {
     if (text.contains('\0'))
         throw Error("It is binary or UTF-16. Graphtune opens its own captures, and text that is saved as UTF-8.");
+    if (text.contains('\r'))
+        return readDump(withNewlines(text), progress);
     std::vector<Graph> graphs;
     auto position = findDigraph(text, 0);
     if (position == std::string_view::npos)
-        throw Error("It is neither a capture, a CUDA graph dump, which starts with `digraph dot {{`, nor the output of "
-                    "a topology tool such as nvidia-smi topo -m.");
+        throw Error("It is neither a capture, a graph dump, which starts with `digraph dot {{`, a profiler's trace, "
+                    "nor the output of a topology tool such as nvidia-smi topo -m.");
     for (; position != std::string_view::npos; position = findDigraph(text, position)) {
+        const DumpSource source(text, position);
         const GraphvizLock lock;
-        const auto source = parse(takeDigraph(text, position), lock, progress);
-        std::ranges::move(DumpReader(source.get(), progress).takeRoots(), std::back_inserter(graphs));
+        const auto parsed = source.parse(lock, progress);
+        progress.report(parsingShare);
+        std::ranges::move(DumpReader(source, parsed.get(), progress).takeRoots(), std::back_inserter(graphs));
     }
     return graphs;
 }

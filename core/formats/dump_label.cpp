@@ -1,123 +1,18 @@
 #include "core/formats/dump_label.h"
 
 #include "core/base/text.h"
+#include "core/formats/dump_record.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace graphtune {
 namespace {
 
-/// A text, or a group in braces, of a Graphviz record.
-struct Cell {
-    std::string text;
-    std::vector<Cell> cells;
-
-    bool isText() const { return cells.empty(); }
-};
-
-std::vector<Cell> parseCells(std::string_view& rest, std::size_t depth)
-{
-    if (depth > maxGraphNesting)
-        throw Error("A label nests braces more than {} deep.", maxGraphNesting);
-    std::vector<Cell> cells(1);
-    while (!rest.empty()) {
-        const auto plain = std::min(rest.find_first_of("\\{}|"), rest.size());
-        cells.back().text += rest.substr(0, plain);
-        rest.remove_prefix(plain);
-        if (rest.empty())
-            break;
-        const char mark = rest.front();
-        rest.remove_prefix(1);
-        if (mark == '}')
-            break;
-        if (mark == '|') {
-            cells.emplace_back();
-        } else if (mark == '{') {
-            cells.back().cells = parseCells(rest, depth + 1);
-        } else if (!rest.empty()) {
-            cells.back().text += rest.front();
-            rest.remove_prefix(1);
-        }
-    }
-    for (auto& cell : cells)
-        cell.text = trimmed(cell.text);
-    return cells;
-}
-
-void collectTexts(const Cell& cell, std::vector<std::string>& texts)
-{
-    if (cell.isText())
-        texts.push_back(cell.text);
-    for (const auto& inner : cell.cells)
-        collectTexts(inner, texts);
-}
-
-std::vector<std::string> textsOf(std::span<const Cell> cells)
-{
-    std::vector<std::string> texts;
-    for (const auto& cell : cells)
-        collectTexts(cell, texts);
-    return texts;
-}
-
-/// A row of headings and a row of values pair by position. A heading over a group of its own names that group.
-void pairRows(const Cell& headings, const Cell& values, const std::string& prefix, std::vector<Field>& fields)
-{
-    std::vector<std::string> names;
-    const auto collect = [&](const auto& self, const Cell& cell, const std::string& scope) -> void {
-        if (cell.isText())
-            names.push_back(scope + cell.text);
-        else if (cell.cells.size() == 2 && cell.cells[0].isText() && !cell.cells[1].isText())
-            self(self, cell.cells[1], scope + cell.cells[0].text + ".");
-        else
-            for (const auto& inner : cell.cells)
-                self(self, inner, scope);
-    };
-    for (const auto& cell : headings.cells)
-        collect(collect, cell, prefix);
-    const auto texts = textsOf(values.cells);
-    if (names.size() != texts.size()) {
-        fields.push_back({fmt::format("{}", fmt::join(names, ", ")), fmt::format("{}", fmt::join(texts, ", "))});
-        return;
-    }
-    for (std::size_t at = 0; at < names.size(); ++at)
-        fields.push_back({names[at], texts[at]});
-}
-
-void flatten(const Cell& row, std::string prefix, std::vector<Field>& fields)
-{
-    std::span<const Cell> cells = row.cells;
-    if (row.isText() || std::ranges::all_of(cells, &Cell::isText)) {
-        const auto texts = textsOf({&row, 1});
-        fields.push_back({prefix + texts[0], fmt::format("{}", fmt::join(texts.begin() + 1, texts.end(), " | "))});
-        return;
-    }
-    if (cells[0].isText()) {
-        prefix += cells[0].text + ".";
-        cells = cells.subspan(1);
-    }
-    const auto isFlat = [](const Cell& cell) {
-        return !cell.isText() && std::ranges::all_of(cell.cells, &Cell::isText);
-    };
-    // A copy's two pointers share one row of headings.
-    if (cells.size() == 3 && std::ranges::all_of(cells, isFlat) && cells[1].cells.size() == cells[2].cells.size() &&
-        cells[0].cells.size() == 2 && cells[1].cells.size() > 2) {
-        const auto perScope = (cells[1].cells.size() + 1) / 2;
-        for (std::size_t at = 0; at < cells[1].cells.size(); ++at)
-            fields.push_back(
-                {prefix + cells[0].cells[at / perScope].text + "." + cells[1].cells[at].text, cells[2].cells[at].text});
-    } else if (cells.size() == 2 && !cells[0].isText() && isFlat(cells[1])) {
-        pairRows(cells[0], cells[1], prefix, fields);
-    } else if (cells.size() == 2 && cells[0].isText()) {
-        flatten({{}, {cells.begin(), cells.end()}}, prefix, fields);
-    } else {
-        for (const auto& cell : cells)
-            flatten(cell, prefix, fields);
-    }
-}
+constexpr std::string_view launchOpening = R"(\<\<\<)";
 
 NodeKind kindOf(std::string_view keyword)
 {
@@ -130,6 +25,8 @@ NodeKind kindOf(std::string_view keyword)
         {"EVENT_RECORD", NodeKind::EventRecord},
         {"EVENT_WAIT", NodeKind::EventWait},
         {"WAIT_EVENT", NodeKind::EventWait},
+        {"EXTERNAL_SEMAPHORE_SIGNAL", NodeKind::SemaphoreSignal},
+        {"EXTERNAL_SEMAPHORE_WAIT", NodeKind::SemaphoreWait},
         {"MEM_ALLOC", NodeKind::MemAlloc},
         {"MEM_FREE", NodeKind::MemFree},
         {"BATCH_MEM_OP", NodeKind::BatchMemOp},
@@ -145,40 +42,53 @@ bool isGraphName(std::string_view text)
     return text.starts_with(prefix) && toInteger(text.substr(prefix.size()));
 }
 
-/// Reads "name<<<grid,block,shared>>>", where a dimension is a number or a list in braces.
-void readLaunch(std::string_view text, Node& node)
+/// Numbers, or lists of them in brackets, between commas. Empty if there is anything else.
+std::vector<Value> launchParts(std::string_view text)
 {
-    const auto open = text.rfind("<<<");
-    node.name = trimmed(text.substr(0, open));
-    if (open == std::string_view::npos)
-        return;
     std::vector<Value> parts;
+    parts.reserve(4);
     bool inList = false;
-    for (const auto piece : split(text.substr(open), "<>,")) {
-        const auto digits = split(piece, "{}");
-        const auto number = digits.size() == 1 ? toInteger(digits[0]) : std::nullopt;
-        if (!number) {
-            parts.clear();
-            break;
+    for (const char* at = text.begin(); at != text.end();) {
+        std::int64_t number = 0;
+        if (const auto [end, error] = std::from_chars(at, text.end(), number); error == std::errc()) {
+            if (!inList)
+                parts.emplace_back().reserve(3);
+            parts.back().push_back(number);
+            at = end;
+            continue;
         }
-        (inList ? parts.back() : parts.emplace_back()).push_back(*number);
-        inList = (inList || piece.starts_with('{')) && !piece.ends_with('}');
+        const char mark = *at++;
+        if (mark == '{' || mark == '(')
+            parts.emplace_back();
+        else if (!std::string_view("})<>\\, ").contains(mark))
+            return {};
+        inList = mark == '{' || mark == '(' || (inList && mark != '}' && mark != ')');
     }
-    if (parts.size() != 3) {
-        node.fields.push_back({"launch", std::string(text.substr(open))});
-        return;
-    }
-    node.kernel.grid = parts[0];
-    node.kernel.block = parts[1];
-    node.kernel.grid.resize(3, 1);
-    node.kernel.block.resize(3, 1);
-    node.kernel.dynamicSharedBytes = parts[2][0];
+    return std::ranges::any_of(parts, &Value::empty) ? std::vector<Value>() : parts;
 }
 
-std::string_view fieldText(const Node& node, std::string_view name)
+/// Reads "name\<\<\<grid,block,shared\>\>\>". HIP 7 adds the threads that do not fill a block, before `shared`.
+void readLaunch(std::string_view text, DumpLabel& label)
 {
-    const auto found = std::ranges::find(node.fields, name, &Field::name);
-    return found == node.fields.end() ? std::string_view() : found->text;
+    auto& node = label.node;
+    const auto escaped = text.rfind(launchOpening);
+    const auto open = escaped != std::string_view::npos ? escaped : text.rfind("<<<");
+    node.name = unescaped(trimmed(text.substr(0, open)));
+    if (open == std::string_view::npos)
+        return;
+    auto parts = launchParts(text.substr(open));
+    label.isHip |= text.substr(open).contains('(');
+    if (parts.size() != 3 && (parts.size() != 4 || !label.isHip)) {
+        node.fields.push_back({"launch", unescaped(text.substr(open))});
+        return;
+    }
+    if (parts.size() == 4 && std::ranges::max(parts[2]) > 0)
+        node.fields.push_back({"remaining threads", fmt::format("{}", fmt::join(parts[2], "x"))});
+    node.kernel.grid = std::move(parts[0]);
+    node.kernel.block = std::move(parts[1]);
+    node.kernel.grid.resize(3, 1);
+    node.kernel.block.resize(3, 1);
+    node.kernel.dynamicSharedBytes = parts.back()[0];
 }
 
 /// The product of numeric fields as a size; empty if one is missing.
@@ -194,12 +104,13 @@ std::string sizeFrom(const Node& node, std::initializer_list<std::string_view> n
     return formatBytes(bytes);
 }
 
-void readKernelFields(Node& node)
+void readKernelFields(DumpLabel& label)
 {
+    auto& node = label.node;
     if (const auto id = std::string(fieldText(node, "ID")); id.contains(" | ")) {
         const auto bar = id.find(" | ");
         std::ranges::find(node.fields, "ID", &Field::name)->text.resize(bar);
-        readLaunch(std::string_view(id).substr(bar + 3), node);
+        readLaunch(std::string_view(id).substr(bar + 3), label);
     }
     for (const auto attribute : {Attribute::Priority, Attribute::Cooperative}) {
         const auto key = describe(attribute).key;
@@ -228,7 +139,8 @@ std::string detailOf(const Node& node)
                                                sizeFrom(node, {"Extent.Width", "Extent.Height", "Extent.Depth"}))));
     }
     case NodeKind::Memset:
-        return sizeFrom(node, {"elementSize", "width", "height"});
+        return fieldText(node, "depth").empty() ? sizeFrom(node, {"elementSize", "width", "height"})
+                                                : sizeFrom(node, {"elementSize", "width", "height", "depth"});
     case NodeKind::MemAlloc:
         return sizeFrom(node, {"bytesize"});
     default:
@@ -245,18 +157,58 @@ void setKind(std::string_view keyword, DumpLabel& label)
         label.node.name = keyword;
 }
 
+void readLine(std::string_view line, DumpLabel& label)
+{
+    auto& node = label.node;
+    const auto pair = split(line, "(,)");
+    const auto bytes = line.starts_with('(') && pair.size() == 2 ? toInteger(pair[1]) : std::nullopt;
+    const auto colon = line.find(':');
+    label.isHip |= line.starts_with("StreamId:");
+    if (bytes && node.kind == NodeKind::Memcpy) {
+        node.detail = fmt::format("{} {}", pair[0], formatBytes(*bytes));
+    } else if (line.starts_with('(') && pair.size() == 1 && node.kind == NodeKind::Memcpy) {
+        node.detail = pair[0];
+    } else if (bytes && node.kind == NodeKind::Memset) {
+        node.detail = formatBytes(*bytes);
+        node.fields.push_back({"value", std::string(pair[0])});
+    } else if (colon != std::string_view::npos) {
+        node.fields.push_back({std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1)))});
+    } else {
+        node.fields.push_back({"text", std::string(line)});
+    }
+}
+
+/// The name and shape in "{ID | 3 | name\<\<\<shape\>\>\>}", with the bar before them. HIP does not escape the braces
+/// and bars in a name, so it cannot be found as a cell.
+std::string_view launchCell(std::string_view record)
+{
+    constexpr std::string_view closing = R"(\>\>\>)";
+    constexpr std::string_view heading = "{ID |";
+    const auto row = record.find(heading);
+    const auto bar = row == std::string_view::npos ? row : record.find('|', row + heading.size());
+    const auto end = record.find(closing, record.find(launchOpening, bar));
+    return end == std::string_view::npos ? std::string_view() : record.substr(bar, end + closing.size() - bar);
+}
+
 void readRecord(std::string_view text, DumpLabel& label)
 {
-    auto rows = parseCells(text, 0);
-    if (rows.size() == 1 && !rows[0].isText())
-        rows = std::vector(std::move(rows[0].cells));
+    // HIP's environment variable adds lines after the record.
+    const auto trailer = text.substr(std::min(text.find("StreamId:", text.rfind('}')), text.size()));
+    text.remove_suffix(trailer.size());
+    const auto launch = launchCell(text);
+    std::string rest(text);
+    if (!launch.empty())
+        rest.erase(launch.begin() - text.begin(), launch.size());
     auto& node = label.node;
-    setKind(rows[0].text, label);
-    for (const auto& row : std::span(rows).subspan(rows[0].isText() ? 1 : 0))
-        flatten(row, "", node.fields);
+    setKind(readRecordFields(rest, node.fields), label);
+    if (!launch.empty())
+        readLaunch(launch.substr(1), label);
     if (node.kind == NodeKind::Kernel)
-        readKernelFields(node);
+        readKernelFields(label);
     node.detail = detailOf(node);
+    for (const auto line : split(trailer, "\n"))
+        readLine(line, label);
+    node.fields.shrink_to_fit();
 }
 
 void readLines(std::string_view text, bool isKernel, DumpLabel& label)
@@ -270,27 +222,12 @@ void readLines(std::string_view text, bool isKernel, DumpLabel& label)
     node.fields.push_back({"ID", std::string(lines[0])});
     if (isKernel) {
         node.kind = NodeKind::Kernel;
-        std::string launch(lines[1]);
-        std::erase(launch, '\\');
-        readLaunch(launch, node);
+        readLaunch(lines[1], label);
     } else {
         setKind(lines[1], label);
     }
-    for (const auto line : std::span(lines).subspan(2)) {
-        const auto pair = split(line, "(,)");
-        const auto bytes = line.starts_with('(') && pair.size() == 2 ? toInteger(pair[1]) : std::nullopt;
-        const auto colon = line.find(':');
-        if (bytes && node.kind == NodeKind::Memcpy) {
-            node.detail = fmt::format("{} {}", pair[0], formatBytes(*bytes));
-        } else if (bytes && node.kind == NodeKind::Memset) {
-            node.detail = formatBytes(*bytes);
-            node.fields.push_back({"value", std::string(pair[0])});
-        } else if (colon != std::string_view::npos) {
-            node.fields.push_back({std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1)))});
-        } else {
-            node.fields.push_back({"text", std::string(line)});
-        }
-    }
+    for (const auto line : std::span(lines).subspan(2))
+        readLine(line, label);
 }
 
 } // namespace

@@ -3,70 +3,80 @@
 #include "core/base/text.h"
 #include "core/formats/capture_file.h"
 #include "core/formats/dump.h"
+#include "core/formats/recipe_file.h"
+#include "core/formats/traces/readers.h"
 #include "core/topology/assemble.h"
 #include "core/topology/sources/readers.h"
+
+#include <malloc.h>
 
 #include <algorithm>
 
 namespace graphtune {
 
+namespace {
+
+constexpr std::string_view sqliteMagic = "SQLite format 3";
+
+Capture readText(std::string_view text, Progress& progress)
+{
+    if (trimmed(text).empty())
+        throw Error("It is empty.");
+    Capture capture;
+    if (auto topology = holdsDump(text) ? std::nullopt : readTopology(text)) {
+        complete(*topology);
+        capture.add(MachineProbed{std::make_shared<Topology>(std::move(*topology))});
+        return capture;
+    }
+    GraphId id = 0;
+    for (auto& graph : readDump(text, progress))
+        capture.add(GraphAdded{id++, std::make_shared<Graph>(std::move(graph))});
+    return capture;
+}
+
+Capture readAnything(const std::filesystem::path& path, InputFile& input, Progress& progress)
+{
+    constexpr std::size_t piece = 1 << 20;
+    std::string text;
+    bool hasMore = input.append(text, piece);
+    if (text.starts_with("NVIDIA Tegra Profiler Report"))
+        throw Error("It is an Nsight Systems report. Convert it with `nsys export --type sqlite`.");
+    if (text.starts_with(sqliteMagic)) {
+        if (!input.plainSize())
+            throw Error("It is an SQLite database, which cannot be read from a pipe or while it is compressed.");
+        return isNsightExport(path) ? captureOf(readNsightExport(path, progress), progress)
+                                    : readCapture(path, progress);
+    }
+    if (text.contains(fmt::format("\"{}\"", recipeVersionKey)))
+        throw Error("It is a recipe, which holds edits and no graph. Give it to --recipe, or open a graph and choose "
+                    "Graph → Load a recipe.");
+    const bool isText = !text.contains('\0');
+    while (hasMore && isText && !startsProfilerTrace(std::string_view(text).substr(0, piece))) {
+        if (std::max(input.plainSize().value_or(0), text.size()) > maxDumpBytes)
+            throw Error("It is larger than {}, the limit for a dump.", formatBytes(maxDumpBytes));
+        progress.report(0);
+        text.reserve(input.plainSize().value_or(0) + piece);
+        hasMore = input.append(text, std::max(piece, std::min(text.capacity() - text.size(), 16 * piece)));
+    }
+    return startsProfilerTrace(text) ? captureOf(readProfilerTrace(std::move(text), input, progress), progress)
+                                     : readText(text, progress);
+}
+
+} // namespace
+
 Capture openFile(const std::filesystem::path& path, Progress& progress)
 {
-    constexpr std::string_view sqliteMagic = "SQLite format 3";
-    std::error_code notRegular;
-    const auto size = std::filesystem::file_size(path, notRegular);
-    // A pipe can be read only once, and cannot hold a database.
-    const bool isDatabase = !notRegular && readFile(path, sqliteMagic.size()) == sqliteMagic;
-    const bool knownTooLarge = !notRegular && size > maxDumpBytes;
-    const auto text = isDatabase || knownTooLarge ? std::string() : readFile(path, maxDumpBytes + 1);
+    InputFile input(path);
     try {
-        if (isDatabase)
-            return readCapture(path, progress);
-        if (knownTooLarge || text.size() > maxDumpBytes)
-            throw Error("It is larger than {}, the limit for a dump.", formatBytes(maxDumpBytes));
-        if (trimmed(text).empty())
-            throw Error("It is empty.");
-        Capture capture;
-        if (auto topology = holdsDump(text) ? std::nullopt : readTopology(text)) {
-            complete(*topology);
-            capture.add(MachineProbed{std::make_shared<Topology>(std::move(*topology))});
-            return capture;
-        }
-        GraphId id = 0;
-        for (auto& graph : readDump(text, progress))
-            capture.add(GraphAdded{id++, std::make_shared<Graph>(std::move(graph))});
+        auto capture = readAnything(path, input, progress);
+        // What parsing has freed would stay with this thread, while the layout takes as much again on another.
+        ::malloc_trim(0);
         return capture;
     } catch (const Error& error) {
         throw Error("Cannot open {}. {}", path.string(), error.what());
+    } catch (const std::bad_alloc&) {
+        throw Error("Cannot open {}. {}", path.string(), outOfMemory);
     }
-}
-
-OpenedFiles openTogether(std::span<const std::filesystem::path> paths, Progress& progress)
-{
-    const auto absorb = [](Capture& earlier, const Capture& later) {
-        if (!earlier.holdsOnlyTopology() || !later.holdsOnlyTopology())
-            return false;
-        try {
-            auto merged = std::make_shared<Topology>(*earlier.topology());
-            merge(*merged, *later.topology());
-            complete(*merged);
-            earlier.add(MachineProbed{merged});
-            return true;
-        } catch (const Error&) {
-            return false;
-        }
-    };
-    OpenedFiles opened;
-    for (const auto& path : paths) {
-        try {
-            auto capture = openFile(path, progress);
-            if (std::ranges::none_of(opened.captures, [&](auto& entry) { return absorb(entry.second, capture); }))
-                opened.captures.emplace_back(path.filename(), std::move(capture));
-        } catch (const Error& error) {
-            opened.problems.emplace_back(error.what());
-        }
-    }
-    return opened;
 }
 
 Capture addTopologyFile(Topology& topology, const std::filesystem::path& path, Progress& progress)

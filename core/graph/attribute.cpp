@@ -14,11 +14,15 @@ constexpr std::array<std::string_view, 3> clusterPolicies{"default", "spread", "
 constexpr std::array<std::string_view, 2> offOn{"off", "on"};
 constexpr std::array<std::string_view, 2> syncDomains{"default", "remote"};
 
+constexpr std::array cudaOnly{Backend::Cuda};
+constexpr std::array cudaAndHip{Backend::Cuda, Backend::Hip};
+constexpr std::array openClOnly{Backend::OpenCl};
+
 constexpr std::array table{
     AttributeInfo{.id = Attribute::Priority,
                   .key = "priority",
                   .label = "Priority",
-                  .backend = Backend::Cuda,
+                  .backends = cudaAndHip,
                   .form = ValueForm::Integer,
                   .range = "the device's stream priorities; lower is more urgent",
                   .hazard = Hazard::InCoupledGraph,
@@ -27,7 +31,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::Carveout,
                   .key = "carveout",
                   .label = "Carveout",
-                  .backend = Backend::Cuda,
+                  .backends = cudaOnly,
                   .form = ValueForm::Integer,
                   .unsetWord = "default",
                   .range = "0 to 100 percent",
@@ -37,7 +41,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::ClusterDimension,
                   .key = "cluster",
                   .label = "Cluster size",
-                  .backend = Backend::Cuda,
+                  .backends = cudaOnly,
                   .form = ValueForm::Dimensions,
                   .unsetWord = "none",
                   .range = "XxYxZ blocks, each dividing the grid, or none",
@@ -47,7 +51,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::ClusterPolicy,
                   .key = "cluster-policy",
                   .label = "Cluster policy",
-                  .backend = Backend::Cuda,
+                  .backends = cudaOnly,
                   .form = ValueForm::Choice,
                   .choices = clusterPolicies,
                   .range = "default, spread or load-balancing",
@@ -57,7 +61,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::Cooperative,
                   .key = "cooperative",
                   .label = "Cooperative",
-                  .backend = Backend::Cuda,
+                  .backends = cudaAndHip,
                   .form = ValueForm::Choice,
                   .choices = offOn,
                   .range = "off or on",
@@ -67,7 +71,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::AccessWindow,
                   .key = "window",
                   .label = "Access window",
-                  .backend = Backend::Cuda,
+                  .backends = cudaAndHip,
                   .form = ValueForm::Window,
                   .unsetWord = "none",
                   .range = "param=N,bytes=N[,offset=N][,hit=PERCENT], or none",
@@ -77,7 +81,7 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::SyncDomain,
                   .key = "sync-domain",
                   .label = "Sync domain",
-                  .backend = Backend::Cuda,
+                  .backends = cudaOnly,
                   .form = ValueForm::Choice,
                   .choices = syncDomains,
                   .range = "default or remote",
@@ -87,13 +91,22 @@ constexpr std::array table{
     AttributeInfo{.id = Attribute::WorkGroupSize,
                   .key = "work-group",
                   .label = "Work-group size",
-                  .backend = Backend::OpenCl,
+                  .backends = openClOnly,
                   .form = ValueForm::Dimensions,
                   .unsetWord = "auto",
                   .range = "XxYxZ work-items, each dividing the global size, or auto",
                   .hazard = Hazard::BySource,
                   .updateRule = UpdateRule::MutableDispatch,
                   .summary = "How many work-items the device runs as one group, and in what shape."},
+    AttributeInfo{.id = Attribute::BranchOrder,
+                  .key = "order",
+                  .label = "Branch order",
+                  .backends = cudaAndHip,
+                  .form = ValueForm::Integer,
+                  .range = "-100 to 100; lower comes first, and 0 is as captured",
+                  .hazard = Hazard::InCoupledGraph,
+                  .updateRule = UpdateRule::Undocumented,
+                  .summary = "Where the branch that starts here is listed at its fork, which decides its queue."},
 };
 
 std::unexpected<std::string> expected(const AttributeInfo& info, std::string_view text)
@@ -152,7 +165,13 @@ std::string formatWindow(const AccessWindow& window)
 
 std::string_view backendName(Backend backend)
 {
-    return backend == Backend::Cuda ? "CUDA" : "OpenCL";
+    constexpr std::array names{"CUDA", "OpenCL", "HIP"};
+    return names.at(static_cast<std::size_t>(backend));
+}
+
+bool AttributeInfo::isOn(Backend backend) const
+{
+    return std::ranges::count(backends, backend) > 0;
 }
 
 std::span<const AttributeInfo> attributeTable()

@@ -11,7 +11,7 @@
 
 namespace graphtune {
 
-enum class Backend { Cuda, OpenCl };
+enum class Backend { Cuda, OpenCl, Hip };
 
 std::string_view backendName(Backend backend);
 
@@ -24,6 +24,7 @@ enum class Attribute {
     AccessWindow,
     SyncDomain,
     WorkGroupSize,
+    BranchOrder,
 };
 
 /// The numbers of an attribute, laid out by its ValueForm. Empty means "not set".
@@ -46,7 +47,7 @@ struct AttributeInfo {
     Attribute id;
     std::string_view key;
     std::string_view label;
-    Backend backend;
+    std::span<const Backend> backends;
     ValueForm form;
     std::span<const std::string_view> choices = {};
     std::string_view unsetWord = {};
@@ -54,6 +55,8 @@ struct AttributeInfo {
     Hazard hazard;
     UpdateRule updateRule;
     std::string_view summary;
+
+    bool isOn(Backend backend) const;
 };
 
 std::span<const AttributeInfo> attributeTable();

@@ -11,6 +11,9 @@ std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, Edit
 {
     if (const auto edit = edits.find(key); edit != edits.end())
         return edit->second;
+    // Not the driver's, so no graph comes with one.
+    if (key.attribute == Attribute::BranchOrder)
+        return Value{0};
     const auto& own = graph.nodes.at(key.node).attributes;
     const auto found = own.find(key.attribute);
     return found == own.end() ? std::nullopt : std::optional(found->second);
@@ -19,7 +22,7 @@ std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, Edit
 void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value)
 {
     if (describe(key.attribute).form == ValueForm::Dimensions && !value.empty()) {
-        const auto axes = graph.backend == Backend::Cuda ? 3 : graph.nodes.at(key.node).kernel.grid.size();
+        const auto axes = graph.backend != Backend::OpenCl ? 3 : graph.nodes.at(key.node).kernel.grid.size();
         while (value.size() > axes && value.back() == 1)
             value.pop_back();
         value.resize(std::max(axes, value.size()), 1);

@@ -3,6 +3,7 @@
 #include "core/graph/attribute.h"
 
 #include <array>
+#include <functional>
 #include <map>
 
 namespace graphtune {
@@ -13,6 +14,7 @@ using NodeId = std::uint32_t;
 constexpr std::size_t maxGraphNodes = 2'000'000;
 constexpr std::size_t maxGraphNesting = 64;
 
+/// Fingerprints and packed edges hold the numbers of this and of EdgeKind, so new values go at the end.
 enum class NodeKind {
     Unknown,
     Kernel,
@@ -90,6 +92,24 @@ struct Edge {
     auto operator<=>(const Edge&) const = default;
 };
 
+/// What bounds the blocks that a GPU runs at once. All but `count` are of one multiprocessor.
+struct Multiprocessors {
+    std::int64_t count = 0;
+    std::int64_t major = 0; ///< The compute capability.
+    std::int64_t minor = 0;
+    std::int64_t warpSize = 0;
+    std::int64_t threads = 0;
+    std::int64_t threadsPerBlock = 0;
+    std::int64_t registers = 0;
+    std::int64_t registersPerBlock = 0;
+    std::int64_t sharedBytes = 0;
+    std::int64_t sharedBytesPerBlock = 0;
+    std::int64_t sharedBytesPerBlockOptIn = 0;
+    std::int64_t reservedSharedBytesPerBlock = 0;
+
+    bool operator==(const Multiprocessors&) const = default;
+};
+
 struct Device {
     std::string name;
     std::string driver;
@@ -104,9 +124,14 @@ struct Device {
     bool updatesInPlace = false;
     Value maxWorkItems;
     std::optional<std::int64_t> computeUnits = {};
+    std::optional<Multiprocessors> multiprocessors = {};
+    std::optional<std::int64_t> setAsideBytes = {}; ///< Of the L2 cache, for persisting accesses, at instantiation.
+    std::optional<std::int64_t> hipVersion = {};    ///< 100 times the major version, plus the minor one.
 
     bool operator==(const Device&) const = default;
 };
+
+constexpr int firstHipWithPriority = 602;
 
 /// CUDA's instantiation flags, by the driver's numbers.
 namespace cuda_flag {
@@ -124,6 +149,7 @@ struct Graph {
     std::vector<Edge> edges;
     std::optional<std::uint64_t> flags; ///< Of the instantiation, or of the command buffer.
     std::optional<Device> device;
+    bool observedOrder = false; ///< From a trace: the edges are the order that was seen, not dependencies.
 
     bool operator==(const Graph&) const = default;
 };
@@ -132,8 +158,11 @@ std::size_t kernelCount(const Graph& graph);
 
 /// Throws Error unless the graph keeps the rules stated above and has no cycle.
 void requireWellFormed(const Graph& graph);
+void requireWellFormed(const std::string& name, std::size_t nodeCount, std::span<const Edge> edges,
+                       const std::function<const Node&(NodeId)>& nodeAt);
 
-/// Every node after its dependencies. Shorter than `nodeCount` if there is a cycle.
-std::vector<NodeId> topologicalOrder(std::size_t nodeCount, std::span<const Edge> edges);
+/// Empty if the node has no such field.
+std::string_view fieldText(const Node& node, std::string_view name);
+bool showsInTraces(const Node& node);
 
 } // namespace graphtune

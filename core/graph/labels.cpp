@@ -60,7 +60,7 @@ std::string flagNames(const Graph& graph)
         return "unknown";
     static const std::vector<std::string_view> cuda{"auto-free on launch", "upload", "device launch", "node priority"};
     static const std::vector<std::string_view> openCl{"simultaneous use", "mutable"};
-    const auto& known = graph.backend == Backend::Cuda ? cuda : openCl;
+    const auto& known = graph.backend == Backend::OpenCl ? openCl : cuda;
     std::vector<std::string> names;
     for (std::size_t bit = 0; bit < 64; ++bit)
         if ((*graph.flags >> bit & 1) != 0)
@@ -124,7 +124,7 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
 {
     const auto& node = graph.nodes.at(id);
     const auto& kernel = node.kernel;
-    const bool cuda = graph.backend == Backend::Cuda;
+    const bool cuda = graph.backend != Backend::OpenCl;
     std::vector<Field> facts;
     const auto add = [&](const char* name, std::string text) {
         if (!text.empty())
@@ -154,7 +154,7 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
 
 std::vector<Field> graphFacts(const Graph& graph)
 {
-    return {
+    std::vector<Field> facts{
         {"Backend", std::string(backendName(graph.backend))},
         {"Size", fmt::format("{}, {}, {}", counted(graph.nodes.size(), "node"), counted(graph.edges.size(), "edge"),
                              counted(kernelCount(graph), "kernel"))},
@@ -162,6 +162,9 @@ std::vector<Field> graphFacts(const Graph& graph)
         {"Device", graph.device ? deviceText(*graph.device) : "unknown"},
         {"Driver", graph.device ? graph.device->driver : "unknown"},
     };
+    if (graph.observedOrder)
+        facts.push_back({"Edges", std::string(observedOrderNote)});
+    return facts;
 }
 
 } // namespace graphtune

@@ -4,6 +4,12 @@
 
 namespace graphtune {
 
+constexpr std::string_view observedOrderNote = "observed order, not dependencies";
+/// The field for a kernel's static and dynamic shared memory together, where the source gives only their sum.
+constexpr std::string_view sharedBytesField = "Shared bytes";
+/// The field for the node that a traced one was cloned from, as "graph 2, node 5".
+constexpr std::string_view sourceNodeField = "Source node";
+
 std::string_view kindName(NodeKind kind);
 std::string_view edgeKindName(EdgeKind kind);
 

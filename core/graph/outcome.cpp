@@ -33,6 +33,19 @@ constexpr auto results = std::to_array<ResultInfo>({
      "A kernel's function changed in a forbidden way, such as to another context or to one that launches kernels."},
     {Backend::Cuda, 8, "CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED",
      "An attribute changed that an update cannot change: cooperative, or priority while node priorities are on."},
+    {Backend::Hip, 0, "hipGraphExecUpdateSuccess",
+     "The runtime accepted the update. It copies parameters only, and drops changed attributes."},
+    {Backend::Hip, 1, "hipGraphExecUpdateError", "The update failed for a reason that has no value of its own."},
+    {Backend::Hip, 2, "hipGraphExecUpdateErrorTopologyChanged",
+     "The number of nodes, or of a node's dependencies, differs from the exec's."},
+    {Backend::Hip, 3, "hipGraphExecUpdateErrorNodeTypeChanged",
+     "A node is of another kind than the one at the same place in the exec's order."},
+    {Backend::Hip, 4, "hipGraphExecUpdateErrorFunctionChanged", "A kernel node calls another function."},
+    {Backend::Hip, 5, "hipGraphExecUpdateErrorParametersChanged",
+     "A parameter changed that an update cannot change, such as a copy's kind."},
+    {Backend::Hip, 6, "hipGraphExecUpdateErrorNotSupported", "The graph holds a node that cannot be updated."},
+    {Backend::Hip, 7, "hipGraphExecUpdateErrorUnsupportedFunctionChange",
+     "A kernel's function changed in a forbidden way, such as to another device."},
     {Backend::OpenCl, 0, "CL_SUCCESS", "The driver accepted the update of the command buffer."},
     {Backend::OpenCl, -5, "CL_OUT_OF_RESOURCES", "The device ran out of resources."},
     {Backend::OpenCl, -6, "CL_OUT_OF_HOST_MEMORY", "The driver ran out of host memory."},
@@ -68,7 +81,8 @@ std::string_view resultExplanation(Backend backend, int code)
 
 std::string_view routeName(Route route)
 {
-    constexpr std::array names{"Not applied", "Updated in place", "Instantiated afresh"};
+    constexpr std::array names{"Not applied", "Updated in place", "Instantiated afresh",
+                               "Takes effect at the next start"};
     return names.at(static_cast<std::size_t>(route));
 }
 
@@ -109,7 +123,9 @@ AttributeCalibration Calibration::of(Attribute attribute) const
     if (const auto found = attributes.find(attribute); found != attributes.end())
         return found->second;
     AttributeCalibration unknown;
-    unknown.note = failure.empty() ? "No calibration covers it." : failure;
+    unknown.note = attribute == Attribute::BranchOrder ? "No record of a launch shows it; only the timing can."
+                   : failure.empty()                   ? "No calibration covers it."
+                                                       : failure;
     return unknown;
 }
 

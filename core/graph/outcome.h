@@ -4,11 +4,16 @@
 
 namespace graphtune {
 
-/// CUgraphExecUpdateResult, by the driver's numbers.
+/// CUgraphExecUpdateResult, by the driver's numbers. HIP has the same ones, up to 7.
 namespace cuda_update {
 constexpr int success = 0;
 constexpr int error = 1;
+constexpr int topologyChanged = 2;
+constexpr int nodeTypeChanged = 3;
+constexpr int functionChanged = 4;
+constexpr int parametersChanged = 5;
 constexpr int notSupported = 6;
+constexpr int unsupportedFunctionChange = 7;
 constexpr int attributesChanged = 8;
 } // namespace cuda_update
 
@@ -23,7 +28,7 @@ struct UpdateResult {
 std::string resultName(Backend backend, int code);
 std::string_view resultExplanation(Backend backend, int code);
 
-enum class Route { NotApplied, UpdatedInPlace, InstantiatedAfresh };
+enum class Route { NotApplied, UpdatedInPlace, InstantiatedAfresh, AtNextStart };
 enum class Check { Unconfirmed, Confirmed, NoEffect };
 
 std::string_view routeName(Route route);
@@ -37,7 +42,8 @@ struct Outcome {
     std::string routeNote;
     Check check = Check::Unconfirmed;
     std::string checkNote;
-    bool predicted = false; ///< From the documented rules; no driver was asked.
+    bool predicted = false;          ///< From the documented rules; no driver was asked.
+    std::int64_t streamPriority = 0; ///< Of the program's launches, which unedited kernels keep.
 
     static Outcome notApplied(std::string reason);
     bool operator==(const Outcome&) const = default;

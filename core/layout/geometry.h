@@ -30,40 +30,4 @@ struct Box {
 /// A cubic Bézier spline: a start, then three points per segment.
 using Spline = std::vector<Point>;
 
-/// Sized boxes and the edges between them, with no nesting.
-struct Diagram {
-    std::vector<Size> nodes;
-    std::vector<Edge> edges;
-
-    auto operator<=>(const Diagram&) const = default;
-};
-
-/// Boxes by node and splines by edge, inside a rectangle at the origin.
-struct Layout {
-    std::vector<Box> nodes;
-    std::vector<Spline> edges;
-    Size size;
-
-    bool operator==(const Layout&) const = default;
-};
-
-constexpr double nodeGap = 18;
-constexpr double rankGap = 26;
-
-/// Leaves and arrives vertically.
-inline Spline curveBetween(Point from, Point to)
-{
-    const double middle = (from.y + to.y) / 2;
-    return {from, {from.x, middle}, {to.x, middle}, to};
-}
-
-inline void translate(Layout& layout, Point offset)
-{
-    for (auto& box : layout.nodes)
-        box.corner = {box.corner.x + offset.x, box.corner.y + offset.y};
-    for (auto& spline : layout.edges)
-        for (auto& point : spline)
-            point = {point.x + offset.x, point.y + offset.y};
-}
-
 } // namespace graphtune

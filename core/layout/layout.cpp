@@ -1,26 +1,42 @@
 #include "core/layout/layout.h"
 
-#include "core/layout/engines.h"
+#include "core/layout/layered/layered.h"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <utility>
 
 namespace graphtune {
 namespace {
 
-/// Nodes plus edges. Past this, `dot` takes seconds that cannot be cancelled.
-constexpr std::size_t largestForDot = 600;
-constexpr double groupPadding = 12;
-
-/// Part of a diagram or graph, with the way back to the whole.
-struct Part {
+/// Part of a diagram, with the way back to the whole.
+struct Portion {
     Diagram diagram;
     std::vector<NodeId> nodes;
     std::vector<std::size_t> edges;
 };
 
-void place(Layout part, const Part& origin, Point offset, Layout& whole)
+void translate(Layout& layout, Point offset)
+{
+    for (auto& box : layout.nodes)
+        box.corner = {box.corner.x + offset.x, box.corner.y + offset.y};
+    for (auto& waypoints : layout.edges)
+        for (auto& point : waypoints)
+            point = {point.x + offset.x, point.y + offset.y};
+}
+
+void transpose(Layout& layout)
+{
+    std::swap(layout.size.width, layout.size.height);
+    for (auto& box : layout.nodes)
+        box = {{box.corner.y, box.corner.x}, {box.size.height, box.size.width}};
+    for (auto& waypoints : layout.edges)
+        for (auto& point : waypoints)
+            std::swap(point.x, point.y);
+}
+
+void place(Layout part, const Portion& origin, Point offset, Layout& whole)
 {
     translate(part, offset);
     for (std::size_t at = 0; at < origin.nodes.size(); ++at)
@@ -31,86 +47,88 @@ void place(Layout part, const Part& origin, Point offset, Layout& whole)
 
 /// Splits at the nodes that every path crosses. Neighbouring pieces share that node: it is the last of one and the
 /// first of the next, alone in its rank in both.
-std::vector<Part> splitAtBottlenecks(const Diagram& diagram)
+void forEachPiece(const Diagram& diagram, const std::function<void(const Portion&)>& visit)
 {
-    const auto order = topologicalOrder(diagram.nodes.size(), diagram.edges);
-    std::vector<std::size_t> position(order.size());
-    for (std::size_t at = 0; at < order.size(); ++at)
+    const auto order = Adjacency(diagram.nodes.size(), diagram.edges).order();
+    std::vector<NodeId> position(order.size());
+    for (NodeId at = 0; at < order.size(); ++at)
         position[order[at]] = at;
     // A sink reaches past the end, so that nothing after it counts as a bottleneck. Sources all come first.
-    std::vector<std::size_t> reach(order.size());
-    std::vector<std::vector<std::size_t>> incoming(order.size());
-    for (std::size_t id = 0; id < diagram.edges.size(); ++id) {
-        const auto& edge = diagram.edges[id];
+    std::vector<NodeId> reach(order.size());
+    for (const auto& edge : diagram.edges)
         reach[position[edge.from]] = std::max(reach[position[edge.from]], position[edge.to]);
-        incoming[position[edge.to]].push_back(id);
-    }
-    std::vector<Part> pieces(1);
-    std::size_t first = 0;
+    const auto incoming =
+        groupedBy(order.size(), diagram.edges.size(), [&](std::size_t id) { return position[diagram.edges[id].to]; });
+    Portion piece;
+    NodeId first = 0;
     std::size_t farthest = 0;
-    const auto addNode = [&](std::size_t at) {
-        pieces.back().nodes.push_back(order[at]);
-        pieces.back().diagram.nodes.push_back(diagram.nodes[order[at]]);
-    };
-    for (std::size_t at = 0; at < order.size(); ++at) {
-        addNode(at);
+    for (NodeId at = 0; at < order.size(); ++at) {
+        piece.nodes.push_back(order[at]);
+        piece.diagram.nodes.push_back(diagram.nodes[order[at]]);
         for (const auto id : incoming[at]) {
-            pieces.back().edges.push_back(id);
-            pieces.back().diagram.edges.push_back(
-                {static_cast<NodeId>(position[diagram.edges[id].from] - first), static_cast<NodeId>(at - first)});
+            piece.edges.push_back(id);
+            piece.diagram.edges.push_back({position[diagram.edges[id].from] - first, at - first});
         }
-        if (at > first && farthest == at && at + 1 < order.size()) {
-            pieces.emplace_back();
+        if ((at > first && farthest == at) || at + 1 == order.size()) {
+            visit(piece);
             first = at;
-            addNode(at);
+            piece.nodes.assign(1, order[at]);
+            piece.diagram.nodes.assign(1, diagram.nodes[order[at]]);
+            piece.edges.clear();
+            piece.diagram.edges.clear();
         }
-        farthest = std::max(farthest, reach[at] == 0 ? order.size() : reach[at]);
+        farthest = std::max<std::size_t>(farthest, reach[at] == 0 ? order.size() : reach[at]);
     }
-    return pieces;
 }
 
 class Layouter {
 public:
-    Layouter(const Graph& graph, Progress& progress) : m_graph(graph), m_progress(progress)
+    Layouter(std::span<const Slot> slots, std::span<const Edge> edges, Direction direction, Progress& progress)
+        : m_slots(slots), m_edgeCount(edges.size()), m_direction(direction), m_effort(slots.size(), progress)
     {
-        std::vector<NodeId> localId(graph.nodes.size());
-        for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        std::vector<NodeId> localId(slots.size());
+        for (NodeId id = 0; id < slots.size(); ++id) {
             auto& body = bodyOf(id);
             localId[id] = static_cast<NodeId>(body.nodes.size());
             body.nodes.push_back(id);
         }
-        for (std::size_t id = 0; id < graph.edges.size(); ++id) {
-            const auto& edge = graph.edges[id];
-            auto& body = bodyOf(edge.from);
+        for (std::size_t id = 0; id < edges.size(); ++id) {
+            auto& body = bodyOf(edges[id].from);
             body.edges.push_back(id);
-            body.diagram.edges.push_back({localId[edge.from], localId[edge.to]});
+            body.diagram.edges.push_back({localId[edges[id].from], localId[edges[id].to]});
         }
     }
 
+    /// Sizes go from the innermost bodies outwards, then positions from the outside in. A holder's bodies stand side
+    /// by side, across the direction of their edges.
     Layout run()
     {
-        // Sizes go from the innermost bodies outwards, then positions from the outside in.
+        const bool isDown = m_direction == Direction::Down;
         std::map<BodyKey, std::pair<Layout, double>> inner;
         std::map<std::optional<NodeId>, Size> content;
         for (auto& [key, body] : m_bodies | std::views::reverse) {
             for (const NodeId id : body.nodes) {
                 const auto held = content.find(id);
-                body.diagram.nodes.push_back(held == content.end() ? nodeSize : groupSize(held->second));
+                const auto size = held == content.end() ? m_slots[id].size : frameSize(id, upright(held->second));
+                body.diagram.nodes.push_back(upright(size));
             }
             auto layout = layOutBody(body.diagram);
             auto& extent = content.try_emplace(key.first, Size{-nodeGap, 0}).first->second;
             extent = {extent.width + nodeGap + layout.size.width, std::max(extent.height, layout.size.height)};
             inner[key] = {std::move(layout), extent.width};
         }
-        Layout whole{std::vector<Box>(m_graph.nodes.size()), std::vector<Spline>(m_graph.edges.size()),
-                     content[std::nullopt]};
+        Layout whole{std::vector<Box>(m_slots.size()), std::vector<Waypoints>(m_edgeCount),
+                     upright(content[std::nullopt])};
         for (const auto& [key, body] : m_bodies) {
-            auto& [layout, fromRight] = inner[key];
-            Point offset;
+            auto& [layout, fromEnd] = inner[key];
+            const double across = content[key.first].width - fromEnd;
+            Point offset = isDown ? Point{across, 0} : Point{0, across};
+            if (!isDown)
+                transpose(layout);
             if (key.first) {
-                const auto& group = whole.nodes[*key.first];
-                offset = {group.corner.x + group.size.width - groupPadding - fromRight,
-                          group.corner.y + nodeSize.height};
+                const auto& frame = whole.nodes[*key.first];
+                offset.x += frame.corner.x + (frame.size.width - upright(content[key.first]).width) / 2;
+                offset.y += frame.corner.y + m_slots[*key.first].size.height + framePadding / 2;
             }
             place(std::move(layout), body, offset, whole);
         }
@@ -120,62 +138,67 @@ public:
 private:
     using BodyKey = std::pair<std::optional<NodeId>, std::uint32_t>;
 
-    static Size groupSize(Size content)
+    /// Pieces are always laid out downwards. This turns a size to that, or back.
+    Size upright(Size size) const { return m_direction == Direction::Down ? size : Size{size.height, size.width}; }
+
+    Size frameSize(NodeId id, Size content) const
     {
-        return {content.width + 2 * groupPadding, content.height + nodeSize.height + groupPadding};
+        const auto heading = m_slots[id].size;
+        return {std::max(content.width, heading.width) + 2 * framePadding,
+                content.height + heading.height + 1.5 * framePadding};
     }
 
-    Part& bodyOf(NodeId id)
-    {
-        const auto& node = m_graph.nodes[id];
-        return m_bodies[{node.parent, node.parent ? node.body : 0}];
-    }
+    Portion& bodyOf(NodeId id) { return m_bodies[{m_slots[id].parent, m_slots[id].parent ? m_slots[id].body : 0}]; }
 
     Layout layOutBody(const Diagram& diagram)
     {
-        Layout whole{std::vector<Box>(diagram.nodes.size()), std::vector<Spline>(diagram.edges.size()), {}};
+        Layout whole{std::vector<Box>(diagram.nodes.size()), std::vector<Waypoints>(diagram.edges.size()), {}};
         double left = 0;
         double right = 0;
         bool isFirst = true;
-        for (const auto& piece : splitAtBottlenecks(diagram)) {
-            const auto& layout = layOutPiece(piece.diagram);
+        forEachPiece(diagram, [&](const Portion& piece) {
+            auto layout = layOutPiece(piece.diagram);
             Point offset;
             if (!std::exchange(isFirst, false)) {
                 const auto& shared = whole.nodes[piece.nodes[0]].corner;
                 offset = {shared.x - layout.nodes[0].corner.x, shared.y - layout.nodes[0].corner.y};
             }
-            place(layout, piece, offset, whole);
             left = std::min(left, offset.x);
             right = std::max(right, offset.x + layout.size.width);
             whole.size.height = offset.y + layout.size.height;
-            m_placed += piece.nodes.size() - 1;
-            m_progress.report(static_cast<double>(m_placed) / static_cast<double>(m_graph.nodes.size()));
-        }
+            place(std::move(layout), piece, offset, whole);
+            m_effort.finishPiece(piece.nodes.size() - 1);
+        });
         whole.size.width = right - left;
         translate(whole, {-left, 0});
         return whole;
     }
 
-    const Layout& layOutPiece(const Diagram& piece)
+    Layout layOutPiece(const Diagram& piece)
     {
         if (const auto known = m_pieces.find(piece); known != m_pieces.end())
             return known->second;
-        const bool modest = piece.nodes.size() + piece.edges.size() <= largestForDot;
-        return m_pieces[piece] = modest ? layOutWithDot(piece) : layOutInRanks(piece);
+        auto layout = layOutInLayers(piece, m_effort);
+        // One that is more than half of the whole cannot come again, and where thousands differ, few do.
+        constexpr std::size_t mostKept = 1000;
+        if (2 * piece.nodes.size() <= m_slots.size() + 1 && m_pieces.size() < mostKept)
+            m_pieces[piece] = layout;
+        return layout;
     }
 
-    const Graph& m_graph;
-    Progress& m_progress;
-    std::map<BodyKey, Part> m_bodies;
+    std::span<const Slot> m_slots;
+    std::size_t m_edgeCount;
+    Direction m_direction;
+    LayoutEffort m_effort;
+    std::map<BodyKey, Portion> m_bodies;
     std::map<Diagram, Layout> m_pieces;
-    std::size_t m_placed = 0;
 };
 
 } // namespace
 
-Layout layOut(const Graph& graph, Progress& progress)
+Layout layOut(std::span<const Slot> slots, std::span<const Edge> edges, Direction direction, Progress& progress)
 {
-    return Layouter(graph, progress).run();
+    return Layouter(slots, edges, direction, progress).run();
 }
 
 } // namespace graphtune

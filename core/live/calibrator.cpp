@@ -1,5 +1,6 @@
 #include "core/live/calibrator.h"
 
+#include "core/analysis/edit_rules.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/live/helper.h"
@@ -20,11 +21,24 @@ std::filesystem::path cacheFile(const Device& device)
     return userCacheDirectory() / "calibration" / (name.substr(0, longestName) + ".json");
 }
 
+/// No launch can show what HIP never reads, so this rests on its source.
+Calibration hipCalibration()
+{
+    Calibration calibration;
+    for (const auto& info : attributeTable())
+        if (const auto reason = ignoredReason(Backend::Hip, info.id); !reason.empty() && info.id != Attribute::Priority)
+            calibration.attributes[info.id] = {std::nullopt, Reach::Missed, Reach::Missed,
+                                               fmt::format("{} This is from its source, up to ROCm 7.", reason)};
+    return calibration;
+}
+
 } // namespace
 
 Calibration calibrationFor(Backend backend, const Device& device, const Environment& environment,
                            const std::stop_token& stop)
 {
+    if (backend == Backend::Hip)
+        return hipCalibration();
     const auto file = cacheFile(device);
     try {
         return decodeProbeResult(readFile(file)).calibration;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/edit_spec.h"
+#include "core/capture/groups.h"
 #include "core/live/session.h"
 
 #include <functional>
@@ -12,6 +13,7 @@ struct ExperimentPlan {
     std::optional<GraphId> graph; ///< Otherwise the first launched graph that has all of the kernels.
     std::uint64_t launches = 400;
     bool riskConfirmed = false;
+    bool allIdentical = false; ///< Also edits the graphs that are identical to it, in every rank.
 };
 
 /// One Apply with nobody watching: waits for the graph, applies the edits, compares, and reverts.
@@ -22,17 +24,18 @@ public:
     /// Call after each batch of news. Returns true once there is a trial to report. Throws Error if there will be none.
     bool advance(Session& session, const Capture& capture);
 
-    /// Once advance() has returned true.
-    const Graph& graph(const Capture& capture) const { return *capture.graphs()[m_graph].graph; }
-    const Trial& trial(const Capture& capture) const { return *capture.graphs()[m_graph].findTrial(m_trial); }
+    /// Once advance() has returned true. The first is of the graph that was chosen.
+    std::vector<std::pair<const CapturedGraph*, const Trial*>> trials(const Capture& capture) const;
 
 private:
     void applyToFirstMatch(Session& session, const Capture& capture);
+    void applyToIdentical(Session& session, const Capture& capture);
 
     ExperimentPlan m_plan;
     std::set<GraphId> m_passedOver;
+    GraphGroups m_groups;
     GraphId m_graph = 0;
-    TrialId m_trial = 0;
+    std::map<GraphId, TrialId> m_trials;
 };
 
 /// The record of an Apply on a graph that is not running. Throws Error for invalid edits.

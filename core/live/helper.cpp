@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/live/remote/ssh_link.h"
 
 #include <cmath>
 #include <csignal>
@@ -13,30 +14,31 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// A process that is stuck inside a driver may not die at once, so this waits only briefly.
-void kill(Process& child)
-{
-    child.signal(SIGKILL);
-    for (const auto deadline = Clock::now() + 200ms; !child.poll() && Clock::now() < deadline;)
-        std::this_thread::sleep_for(2ms);
-}
-
 } // namespace
 
 ProbeResult runHelper(const HelperCall& call, Progress& progress)
 {
+    if (!call.host.empty())
+        return askRemotely(call.host, ProbeJob{call.arguments, call.patience.count()}, progress);
     // Drivers print too, so the result comes back in a file of its own.
     const PrivateDirectory scratch;
     const auto resultFile = scratch.path() / "result.json";
     OutputFile output;
-    ProcessOptions options{{shippedFile("libexec/" + call.program), resultFile},
-                           {},
-                           call.environment,
-                           output.descriptor(),
-                           output.descriptor(),
-                           true};
-    options.command.insert(options.command.end(), call.arguments.begin(), call.arguments.end());
-    Process child(options);
+    auto child = [&] {
+        try {
+            ProcessOptions options{{shippedFile("libexec/graphtune/" + call.program), resultFile},
+                                   {},
+                                   call.environment,
+                                   output.descriptor(),
+                                   output.descriptor(),
+                                   true};
+            options.command.insert(options.command.end(), call.arguments.begin(), call.arguments.end());
+            return Process(options);
+        } catch (const Error&) {
+            // This ends up in captures, which must not tell where Graphtune is installed.
+            throw Error("{} is missing, or cannot start. Install Graphtune again.", call.program);
+        }
+    }();
 
     double done = 0;
     for (auto deadline = Clock::now() + call.patience; !child.poll(); std::this_thread::sleep_for(4ms)) {
@@ -47,7 +49,7 @@ ProbeResult runHelper(const HelperCall& call, Progress& progress)
         }
         const bool hangs = Clock::now() > deadline;
         if (hangs || progress.cancelled()) {
-            kill(child);
+            child.end(SIGKILL);
             if (hangs)
                 throw Error("It hung, and was stopped after {} s.", call.patience.count());
             throw Cancelled();

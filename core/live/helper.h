@@ -17,6 +17,7 @@ struct HelperCall {
     /// The part of the caller's progress that this call makes up.
     double progressFrom = 0;
     double progressTo = 0;
+    std::string host = {}; ///< Empty for this machine.
 };
 
 /// Runs one of our probes in a child process, so that a driver that crashes or hangs takes only that along.

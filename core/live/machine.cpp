@@ -1,5 +1,6 @@
 #include "core/live/machine.h"
 
+#include "core/live/remote/ssh_link.h"
 #include "core/topology/assemble.h"
 
 #include <algorithm>
@@ -26,6 +27,8 @@ void hideUnseen(Topology& topology, const Topology& runtime, Vendor vendor)
 
 Topology probeMachine(const MachineProbe& probe, Progress& progress)
 {
+    if (!probe.host.empty())
+        return askRemotely(probe.host, SurveyJob{probe.measure, probe.patience.count()}, progress).topology;
     const auto links = [&](const char* job, double from, double to) {
         return HelperCall{
             {job, probe.measure ? "measure" : "list"}, probe.patience, probe.environment, "graphtune-probe", from, to};

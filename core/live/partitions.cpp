@@ -24,9 +24,9 @@ std::vector<double> busiestGraphsTimes(const Capture& capture)
     return busiest;
 }
 
-std::vector<double> timeProgram(SessionOptions options, std::size_t launches, const Progress& progress)
+std::vector<double> timeProgram(const SessionOptions& options, std::size_t launches, Progress& progress)
 {
-    Session session(std::move(options));
+    Session session(options, &progress);
     Capture capture;
     std::vector<double> times;
     std::string problem;
@@ -54,14 +54,17 @@ std::vector<double> timeProgram(SessionOptions options, std::size_t launches, co
 
 } // namespace
 
-DeviceList splittableDevices(Progress& progress)
+DeviceList splittableDevices(const std::string& host, Progress& progress)
 {
     DeviceList list;
     for (const auto backend : {Backend::Cuda, Backend::OpenCl}) {
         try {
-            std::ranges::move(
-                runHelper({{"devices-" + lowered(backendName(backend))}, driverPatience}, progress).devices,
-                std::back_inserter(list.devices));
+            std::ranges::move(runHelper({.arguments = {"devices-" + lowered(backendName(backend))},
+                                         .patience = driverPatience,
+                                         .host = host},
+                                        progress)
+                                  .devices,
+                              std::back_inserter(list.devices));
         } catch (const Error& error) {
             list.problems.push_back(fmt::format("The {} probe gave no answer. {}", backendName(backend), error.what()));
         }
@@ -69,12 +72,13 @@ DeviceList splittableDevices(Progress& progress)
     return list;
 }
 
-Value previewSplit(const SplittableDevice& device, const Split& split, Progress& progress)
+Value previewSplit(const std::string& host, const SplittableDevice& device, const Split& split, Progress& progress)
 {
-    return runHelper(
-               {{"split-" + lowered(backendName(device.backend)), encode(SubDeviceChoice{device.ordinal, split, 0})},
-                driverPatience},
-               progress)
+    return runHelper({.arguments = {"split-" + lowered(backendName(device.backend)),
+                                    encode(SubDeviceChoice{device.ordinal, split, 0})},
+                      .patience = driverPatience,
+                      .host = host},
+                     progress)
         .parts;
 }
 
@@ -87,7 +91,7 @@ void confineTo(SessionOptions& options, const SplittableDevice& device, const Sp
     options.expectedComputeUnits = computeUnits;
 }
 
-std::vector<ScalingPoint> measureScaling(const SplittableDevice& device, const ProcessOptions& program,
+std::vector<ScalingPoint> measureScaling(const SplittableDevice& device, const SessionOptions& program,
                                          std::size_t launches, Progress& progress)
 {
     const auto mode =
@@ -99,9 +103,10 @@ std::vector<ScalingPoint> measureScaling(const SplittableDevice& device, const P
     std::vector<ScalingPoint> points;
     for (const auto size : sizes) {
         progress.report(static_cast<double>(points.size()) / static_cast<double>(sizes.size()));
-        SessionOptions options{.process = program, .editable = false, .collectOutput = true};
+        SessionOptions options{
+            .process = program.process, .editable = false, .collectOutput = true, .host = program.host};
         confineTo(options, device, parseSplit(device, mode, std::to_string(size)), 0, size);
-        const auto times = timeProgram(std::move(options), launches, progress);
+        const auto times = timeProgram(options, launches, progress);
         points.push_back({size, times.size(), quantile(times, 0.5), {quantile(times, 0.25), quantile(times, 0.75)}});
     }
     return points;

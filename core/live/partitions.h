@@ -10,12 +10,12 @@ struct DeviceList {
     std::vector<std::string> problems;
 };
 
-// These ask the drivers in a child process, and throw Error or Cancelled.
+// These ask the drivers in a child process, on `host` unless that is empty, and throw Error or Cancelled.
 
-DeviceList splittableDevices(Progress& progress);
+DeviceList splittableDevices(const std::string& host, Progress& progress);
 
 /// The compute units of each part that the driver makes.
-Value previewSplit(const SplittableDevice& device, const Split& split, Progress& progress);
+Value previewSplit(const std::string& host, const SplittableDevice& device, const Split& split, Progress& progress);
 
 /// Gives the program one part of the split, of `computeUnits`, in place of the whole OpenCL device.
 void confineTo(SessionOptions& options, const SplittableDevice& device, const Split& split, std::size_t part,
@@ -30,7 +30,7 @@ struct ScalingPoint {
 
 /// Runs the program on sub-devices of 1, 2, 4… compute units and on all, each time until its busiest graph has been
 /// timed `launches` times, and then stops it.
-std::vector<ScalingPoint> measureScaling(const SplittableDevice& device, const ProcessOptions& program,
+std::vector<ScalingPoint> measureScaling(const SplittableDevice& device, const SessionOptions& program,
                                          std::size_t launches, Progress& progress);
 
 } // namespace graphtune

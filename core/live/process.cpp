@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <thread>
 
 namespace graphtune {
 namespace fs = std::filesystem;
@@ -55,47 +56,6 @@ std::string findProgram(const ProcessOptions& options)
     throw Error("Cannot start {}: it is not on the PATH.{}", name, isHere ? fmt::format(" Try ./{}.", name) : "");
 }
 
-bool isAssignment(std::string_view word)
-{
-    const auto name = word.substr(0, word.find('='));
-    return !name.empty() && name != word &&
-           std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
-std::vector<std::string> splitWords(std::string_view line)
-{
-    std::vector<std::string> words;
-    bool inWord = false;
-    char quote = 0;
-    const auto word = [&]() -> std::string& {
-        return std::exchange(inWord, true) ? words.back() : words.emplace_back();
-    };
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        const char c = line[at];
-        const char next = at + 1 < line.size() ? line[at + 1] : '\0';
-        if (c == '\\' && quote != '\'' && next != '\0' && (quote == 0 || std::string_view("\"\\$`").contains(next))) {
-            if (line[++at] != '\n')
-                word() += next;
-        } else if (quote != 0 ? c == quote : c == '"' || c == '\'') {
-            word();
-            quote = quote == 0 ? c : '\0';
-        } else if (quote != '\'' && std::string_view(quote == 0 ? "|&;<>$`" : "$`").contains(c)) {
-            throw Error("The command is not run by a shell, so {} has no meaning. Put it in single quotes, or use "
-                        "sh -c '…'.",
-                        c);
-        } else if (quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0) {
-            inWord = false;
-        } else if (!inWord && c == '~' && next == '/') {
-            word() = environmentValue("HOME");
-        } else {
-            word() += c;
-        }
-    }
-    if (quote != 0)
-        throw Error("The command has a {} that is never closed.", quote);
-    return words;
-}
-
 } // namespace
 
 Process::Process(const ProcessOptions& options) : m_detached(options.detached)
@@ -114,7 +74,9 @@ Process::Process(const ProcessOptions& options) : m_detached(options.detached)
     posix_spawn_file_actions_init(&actions);
     if (!options.workingDirectory.empty())
         posix_spawn_file_actions_addchdir_np(&actions, options.workingDirectory.c_str());
-    if (options.detached)
+    if (options.input >= 0)
+        posix_spawn_file_actions_adddup2(&actions, options.input, STDIN_FILENO);
+    else if (options.detached)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (options.output >= 0)
         posix_spawn_file_actions_adddup2(&actions, options.output, STDOUT_FILENO);
@@ -141,6 +103,20 @@ std::optional<ProgramEnded> Process::poll()
     return m_ending;
 }
 
+bool Process::waitFor(std::chrono::milliseconds patience)
+{
+    for (const auto deadline = std::chrono::steady_clock::now() + patience;
+         !poll() && std::chrono::steady_clock::now() < deadline;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return m_ending.has_value();
+}
+
+void Process::end(int signalNumber)
+{
+    signal(signalNumber);
+    waitFor(std::chrono::milliseconds(200));
+}
+
 void Process::signal(int number) const
 {
     if (!m_ending)
@@ -158,13 +134,13 @@ OutputFile::OutputFile()
 
 std::string OutputFile::readNew()
 {
-    constexpr off_t longest = 256 * 1024L;
+    constexpr off_t longest = 4L << 20;
     struct stat status{};
     if (::fstat(m_file.get(), &status) != 0 || status.st_size == m_position)
         return {};
     // `> /dev/stderr` in a script truncates the file.
-    m_position = std::max(status.st_size < m_position ? 0 : m_position, status.st_size - longest);
-    std::string text(status.st_size - m_position, '\0');
+    m_position = status.st_size < m_position ? 0 : m_position;
+    std::string text(std::min(status.st_size - m_position, longest), '\0');
     text.resize(std::max<ssize_t>(0, ::pread(m_file.get(), text.data(), text.size(), m_position)));
     m_position += std::ssize(text);
     // Gives back the disk space of what has been read.
@@ -172,18 +148,28 @@ std::string OutputFile::readNew()
     return text;
 }
 
-ProcessOptions parseCommandLine(std::string_view line)
+OutputRelay::OutputRelay()
 {
-    ProcessOptions options;
-    for (auto& word : splitWords(line)) {
-        if (options.command.empty() && isAssignment(word))
-            options.environment[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
-        else
-            options.command.push_back(std::move(word));
-    }
-    if (options.command.empty())
-        throw Error("Type the command that starts your program.");
-    return options;
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        throw Error("Cannot make a pipe: {}.", systemMessage());
+    const Descriptor readEnd(ends[0]);
+    m_pipe = Descriptor(ends[1]);
+    m_relay.emplace(ProcessOptions{.command = {"/bin/sh", "-c", "exec 2>/dev/null; cat || exec cat >/dev/null"},
+                                   .environment = {{"PATH", "/usr/bin:/bin:" + environmentValue("PATH")}},
+                                   .output = m_file.descriptor(),
+                                   .detached = true,
+                                   .input = readEnd.get()});
+}
+
+std::string OutputRelay::readRest()
+{
+    // A child that the program has left behind may keep the pipe open.
+    m_relay->waitFor(std::chrono::milliseconds(500));
+    std::string text;
+    for (auto more = readNew(); !more.empty(); more = m_relay->poll() ? readNew() : "")
+        text += more;
+    return text;
 }
 
 } // namespace graphtune

@@ -3,6 +3,7 @@
 #include "core/base/descriptor.h"
 #include "core/capture/records.h"
 
+#include <chrono>
 #include <filesystem>
 
 namespace graphtune {
@@ -17,6 +18,7 @@ struct ProcessOptions {
     int errors = -1;
     /// Gives it a session of its own and no input, so that it does not share our terminal's fate.
     bool detached = false;
+    int input = -1;
 };
 
 /// A child process. Destroying this leaves it running.
@@ -27,6 +29,11 @@ public:
 
     /// Does not wait.
     std::optional<ProgramEnded> poll();
+
+    /// Returns whether it has ended by then.
+    bool waitFor(std::chrono::milliseconds patience);
+    /// Sends the signal and waits, but only briefly: a process that is stuck inside a driver may not die at once.
+    void end(int signalNumber);
 
     /// Reaches its children too if it is detached. Does nothing once it has ended.
     void signal(int number) const;
@@ -44,7 +51,7 @@ public:
 
     int descriptor() const { return m_file.get(); }
 
-    /// What was written since the last call, or the end of that if it is very long.
+    /// What was written since the last call, up to some megabytes.
     std::string readNew();
 
 private:
@@ -52,8 +59,24 @@ private:
     off_t m_position = 0;
 };
 
-/// Splits a command line by the shell's quoting rules, without running or expanding anything but a leading "~/".
-/// Leading NAME=VALUE words become the environment. Throws Error.
-ProcessOptions parseCommandLine(std::string_view line);
+/// Collects a program's output through a process of its own, which goes on reading if we go away or the disk fills up.
+class OutputRelay {
+public:
+    OutputRelay();
+    ~OutputRelay() { m_relay->poll(); }
+
+    /// For the program, until closeOurEnd().
+    int descriptor() const { return m_pipe.get(); }
+    void closeOurEnd() { m_pipe = Descriptor(); }
+
+    std::string readNew() { return m_file.readNew(); }
+    /// Once the program has ended.
+    std::string readRest();
+
+private:
+    OutputFile m_file;
+    Descriptor m_pipe;
+    std::optional<Process> m_relay;
+};
 
 } // namespace graphtune

@@ -1,9 +1,6 @@
 #include "core/probe/kernel_records.h"
 
-#include "core/base/text.h"
-#include "core/drivers/library.h"
-
-#include <cupti.h>
+#include "core/drivers/cupti_api.h"
 
 #include <cmath>
 #include <mutex>
@@ -12,29 +9,8 @@
 namespace graphtune {
 namespace {
 
-/// CUPTI 12.0's record. Later versions only add fields to its end.
-using KernelRecord = CUpti_ActivityKernel9;
-
 std::mutex lastKernelMutex;
 std::map<Attribute, Value> lastKernel;
-
-const Library& cupti()
-{
-    static const Library library = [] {
-        const auto home = environmentValue("CUDA_HOME");
-        std::vector<std::string> names;
-        for (const auto& folder :
-             std::vector<std::string>{"", home + "/lib64/", home + "/extras/CUPTI/lib64/", "/usr/local/cuda/lib64/",
-                                      "/usr/local/cuda/extras/CUPTI/lib64/", std::string(GRAPHTUNE_CUPTI_FOLDER) + "/"})
-            names.insert(names.end(), {folder + "libcupti.so.13", folder + "libcupti.so.12"});
-        return Library(names);
-    }();
-    if (!library)
-        throw Error("CUPTI was not found; put libcupti.so.13 or libcupti.so.12 on LD_LIBRARY_PATH.");
-    return library;
-}
-
-#define CUPTI(name) GRAPHTUNE_FROM(cupti(), name)
 
 std::map<Attribute, Value> attributesOf(const KernelRecord& kernel)
 {
@@ -52,14 +28,6 @@ std::map<Attribute, Value> attributesOf(const KernelRecord& kernel)
     };
 }
 
-void CUPTIAPI provideBuffer(std::uint8_t** buffer, std::size_t* size, std::size_t* maxRecords)
-{
-    constexpr std::size_t bytes = 1 << 20;
-    *buffer = static_cast<std::uint8_t*>(std::calloc(bytes, 1));
-    *size = *buffer ? bytes : 0;
-    *maxRecords = 0;
-}
-
 void CUPTIAPI readBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
                          std::size_t filled)
 {
@@ -75,7 +43,7 @@ void CUPTIAPI readBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 
 KernelRecords::KernelRecords()
 {
-    auto result = CUPTI(cuptiActivityRegisterCallbacks)(provideBuffer, readBuffer);
+    auto result = CUPTI(cuptiActivityRegisterCallbacks)(provideCuptiBuffer, readBuffer);
     if (result == CUPTI_SUCCESS)
         result = CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (result != CUPTI_SUCCESS)

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -27,7 +28,8 @@ Descriptor openSocket(const std::string& path, int (*attach)(int, const sockaddr
 ino_t identityOf(const Descriptor& socket)
 {
     struct stat status{};
-    return ::fstat(socket.get(), &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+    return ::fstat(socket.get(), &status) == 0 && (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode)) ? status.st_ino
+                                                                                                         : 0;
 }
 
 bool shouldRetryLater()
@@ -71,12 +73,36 @@ std::optional<Channel> Channel::accept(const Descriptor& listener)
     return ifSameUser(Descriptor(::accept4(listener.get(), nullptr, nullptr, socketFlags)));
 }
 
+std::pair<Channel, Descriptor> Channel::pair()
+{
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        throw Error("Cannot make a socket: {}.", systemMessage());
+    return {over(Descriptor(ends[0])), Descriptor(ends[1])};
+}
+
+Channel Channel::over(Descriptor descriptor)
+{
+    struct stat status{};
+    ::fstat(descriptor.get(), &status);
+    ::fcntl(descriptor.get(), F_SETFL, ::fcntl(descriptor.get(), F_GETFL) | O_NONBLOCK);
+    Channel channel(std::move(descriptor));
+    channel.m_isPipe = !S_ISSOCK(status.st_mode);
+    return channel;
+}
+
 // A watched program may close every descriptor, and then get our number for a file of its own.
 bool Channel::stillOurs()
 {
     if (m_socket && identityOf(m_socket) != m_identity)
         m_socket.release();
     return isOpen();
+}
+
+void Channel::close()
+{
+    if (stillOurs())
+        m_socket = Descriptor();
 }
 
 void Channel::send(std::string_view line)
@@ -88,9 +114,15 @@ void Channel::send(std::string_view line)
 void Channel::flush()
 {
     while (unsentBytes() > 0 && stillOurs()) {
-        const auto count = ::send(m_socket.get(), m_outgoing.data() + m_sent, unsentBytes(), MSG_NOSIGNAL);
-        if (count < 0 && shouldRetryLater())
+        const auto* rest = m_outgoing.data() + m_sent;
+        const auto count = m_isPipe ? ::write(m_socket.get(), rest, unsentBytes())
+                                    : ::send(m_socket.get(), rest, unsentBytes(), MSG_NOSIGNAL);
+        if (count < 0 && shouldRetryLater()) {
+            // A peer that never quite catches up must not keep what it has read alive.
+            if (m_sent > unsentBytes())
+                m_outgoing.erase(0, std::exchange(m_sent, 0));
             return;
+        }
         // The peer is gone, but what it sent before can still be read.
         if (count < 0)
             break;
@@ -105,7 +137,7 @@ std::vector<std::string> Channel::receive()
     std::vector<std::string> lines;
     std::array<char, 65536> chunk;
     while (stillOurs()) {
-        const auto count = ::recv(m_socket.get(), chunk.data(), chunk.size(), 0);
+        const auto count = ::read(m_socket.get(), chunk.data(), chunk.size());
         if (count < 0 && shouldRetryLater())
             break;
         if (count <= 0) {

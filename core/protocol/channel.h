@@ -19,6 +19,10 @@ public:
     /// Throws Error.
     static Descriptor listen(const std::string& path);
     static std::optional<Channel> accept(const Descriptor& listener);
+    /// A channel, and the other end for a child process. Throws Error.
+    static std::pair<Channel, Descriptor> pair();
+    /// Over a descriptor that was inherited. If it is a pipe, the caller has to handle SIGPIPE.
+    static Channel over(Descriptor descriptor);
 
     Channel(Channel&&) = default;
     Channel& operator=(Channel&&) = default;
@@ -30,6 +34,7 @@ public:
     /// The lines that have arrived whole.
     std::vector<std::string> receive();
 
+    void close();
     bool isOpen() const { return static_cast<bool>(m_socket); }
     std::size_t unsentBytes() const { return m_outgoing.size() - m_sent; }
     pollfd pollRequest() const;
@@ -41,6 +46,7 @@ private:
 
     Descriptor m_socket;
     ino_t m_identity = 0;
+    bool m_isPipe = false;
     std::string m_incoming;
     std::string m_outgoing;
     std::size_t m_sent = 0;

@@ -10,7 +10,7 @@ namespace graphtune::schema {
 // Enums are stored by these names, so reordering an enum is harmless as long as its list follows.
 constexpr auto namesOf(Backend)
 {
-    return std::array{"cuda", "opencl"};
+    return std::array{"cuda", "opencl", "hip"};
 }
 constexpr auto namesOf(EdgeKind)
 {
@@ -18,7 +18,7 @@ constexpr auto namesOf(EdgeKind)
 }
 constexpr auto namesOf(Route)
 {
-    return std::array{"not-applied", "in-place", "afresh"};
+    return std::array{"not-applied", "in-place", "afresh", "next-start"};
 }
 constexpr auto namesOf(Check)
 {
@@ -53,11 +53,13 @@ constexpr auto namesOf(SplitMode)
 
 constexpr auto tagsOf(const Record*)
 {
-    return std::array{"program", "ended", "graph", "locked", "launches", "trial", "trial-ended", "machine"};
+    return std::array{"program",     "ended",   "graph",     "locked",     "launches",      "trial",
+                      "trial-ended", "machine", "destroyed", "updates",    "update-failed", "node-times",
+                      "note",        "changed", "recipe",    "work-traced"};
 }
 constexpr auto tagsOf(const Command*)
 {
-    return std::array{"apply", "revert"};
+    return std::array{"apply", "revert", "trace"};
 }
 
 template <typename T, typename Struct>
@@ -88,11 +90,17 @@ void fields(Is<Device> auto& value, auto visit)
 {
     FIELD(name), FIELD(driver), FIELD(address), FIELD(leastPriority), FIELD(greatestPriority), FIELD(maxWindowBytes);
     FIELD(syncDomains), FIELD(carveout), FIELD(clusters), FIELD(cooperative), FIELD(updatesInPlace),
-        FIELD(maxWorkItems), FIELD(computeUnits);
+        FIELD(maxWorkItems), FIELD(computeUnits), FIELD(multiprocessors), FIELD(setAsideBytes), FIELD(hipVersion);
+}
+void fields(Is<Multiprocessors> auto& value, auto visit)
+{
+    FIELD(count), FIELD(major), FIELD(minor), FIELD(warpSize), FIELD(threads), FIELD(threadsPerBlock), FIELD(registers);
+    FIELD(registersPerBlock), FIELD(sharedBytes), FIELD(sharedBytesPerBlock), FIELD(sharedBytesPerBlockOptIn);
+    FIELD(reservedSharedBytesPerBlock);
 }
 void fields(Is<Graph> auto& value, auto visit)
 {
-    FIELD(backend), FIELD(name), FIELD(nodes), FIELD(edges), FIELD(flags), FIELD(device);
+    FIELD(backend), FIELD(name), FIELD(nodes), FIELD(edges), FIELD(flags), FIELD(device), FIELD(observedOrder);
 }
 void fields(Is<EditKey> auto& value, auto visit)
 {
@@ -105,6 +113,7 @@ void fields(Is<UpdateResult> auto& value, auto visit)
 void fields(Is<Outcome> auto& value, auto visit)
 {
     FIELD(result), FIELD(resultNote), FIELD(route), FIELD(routeNote), FIELD(check), FIELD(checkNote), FIELD(predicted);
+    FIELD(streamPriority);
 }
 void fields(Is<AttributeCalibration> auto& value, auto visit)
 {
@@ -120,15 +129,63 @@ void fields(Is<Schedule> auto& value, auto visit)
 }
 void fields(Is<ProgramStarted> auto& value, auto visit)
 {
-    FIELD(name);
+    FIELD(name), FIELD(share);
+}
+void fields(Is<JobShare> auto& value, auto visit)
+{
+    FIELD(rank), FIELD(ranks);
+}
+void fields(Is<PackedGraph> auto& value, auto visit)
+{
+    FIELD(frame), FIELD(distinct), FIELD(uses), FIELD(edges);
+}
+void fields(Is<GraphChanged> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(content);
+}
+void fields(Is<RecipeMatched> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(rule), FIELD(edits), FIELD(problem);
+}
+void fields(Is<TracedWork> auto& value, auto visit)
+{
+    FIELD(kind), FIELD(name), FIELD(start), FIELD(nanoseconds), FIELD(stream), FIELD(node);
+}
+void fields(Is<WorkTraced> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(launch), FIELD(trial), FIELD(names), FIELD(work);
 }
 void fields(Is<ProgramEnded> auto& value, auto visit)
 {
-    FIELD(exitCode), FIELD(signal), FIELD(stopped);
+    FIELD(exitCode), FIELD(signal), FIELD(stopped), FIELD(at), FIELD(lost);
 }
 void fields(Is<GraphAdded> auto& value, auto visit)
 {
-    FIELD(graph), FIELD(content);
+    FIELD(graph), FIELD(content), FIELD(origin), FIELD(at), FIELD(nanoseconds);
+}
+void fields(Is<Origin> auto& value, auto visit)
+{
+    FIELD(process), FIELD(rank);
+}
+void fields(Is<GraphDestroyed> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(at);
+}
+void fields(Is<Updates> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(updates);
+}
+void fields(Is<UpdateFailed> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(update), FIELD(lastGood), FIELD(refused);
+}
+void fields(Is<NodeTimes> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(launch), FIELD(spans), FIELD(trial);
+}
+void fields(Is<Noted> auto& value, auto visit)
+{
+    FIELD(text);
 }
 void fields(Is<GraphLocked> auto& value, auto visit)
 {
@@ -136,19 +193,41 @@ void fields(Is<GraphLocked> auto& value, auto visit)
 }
 void fields(Is<Launches> auto& value, auto visit)
 {
-    FIELD(graph), FIELD(total), FIELD(samples);
+    FIELD(graph), FIELD(total), FIELD(samples), FIELD(at);
 }
 void fields(Is<TrialStarted> auto& value, auto visit)
 {
-    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(outcome), FIELD(schedule), FIELD(launch);
+    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(outcome), FIELD(schedule), FIELD(launch), FIELD(searching);
+    FIELD(nanoseconds);
 }
 void fields(Is<TrialEnded> auto& value, auto visit)
 {
-    FIELD(graph), FIELD(trial), FIELD(launch), FIELD(reason);
+    FIELD(graph), FIELD(trial), FIELD(launch), FIELD(reason), FIELD(nanoseconds);
 }
 void fields(Is<ApplyCommand> auto& value, auto visit)
 {
-    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(seed), FIELD(calibration);
+    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(seed), FIELD(calibration), FIELD(riskConfirmed);
+    FIELD(launches), FIELD(traced), FIELD(searching);
+}
+void fields(Is<TraceCommand> auto& value, auto visit)
+{
+    FIELD(graph), FIELD(launches);
+}
+void fields(Is<RecipeEdit> auto& value, auto visit)
+{
+    FIELD(kernel), FIELD(nodes), FIELD(attribute), FIELD(value);
+}
+void fields(Is<RecipeRule> auto& value, auto visit)
+{
+    FIELD(backend), FIELD(shape), FIELD(sizes), FIELD(device), FIELD(driver), FIELD(streamPriority), FIELD(edits);
+}
+void fields(Is<Recipe> auto& value, auto visit)
+{
+    FIELD(rules);
+}
+void fields(Is<AgentSettings> auto& value, auto visit)
+{
+    FIELD(takesEdits), FIELD(timed), FIELD(tracedLaunches), FIELD(startedAt), FIELD(recipe), FIELD(riskConfirmed);
 }
 void fields(Is<RevertCommand> auto& value, auto visit)
 {

@@ -6,6 +6,9 @@ namespace graphtune {
 
 enum class Arm { Original, Variant };
 
+/// Lines that an access window keeps in L2 outlast a launch, so its arms alternate in blocks.
+constexpr std::uint64_t windowBlockLength = 16;
+
 /// Launches come in pairs of blocks, one block per arm, in an order that only the seed decides.
 struct Schedule {
     std::uint64_t seed = 0;

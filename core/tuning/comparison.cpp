@@ -12,7 +12,6 @@
 namespace graphtune {
 namespace {
 
-constexpr double errorRate = 0.05;
 constexpr double negligibleChange = 0.01;
 /// Of the Beta(a, a) mixture. This makes the interval tightest at a few hundred pairs, and gives a first one at 15.
 constexpr double priorStrength = 10;
@@ -25,7 +24,7 @@ double logBeta(double a, double b)
 
 /// The mixture's likelihood ratio against a fair coin is a martingale, so by Ville's inequality it ever reaches
 /// 1 / errorRate with a probability of at most errorRate.
-bool rejectsFairCoin(std::size_t heads, std::size_t tosses)
+bool rejectsFairCoin(std::size_t heads, std::size_t tosses, double errorRate)
 {
     const auto k = static_cast<double>(heads);
     const auto n = static_cast<double>(tosses);
@@ -58,14 +57,39 @@ std::string_view verdictName(Verdict verdict)
     return names.at(static_cast<std::size_t>(verdict));
 }
 
+std::optional<double> Estimate::resolution() const
+{
+    return interval ? std::optional(std::sqrt(interval->high / interval->low) - 1) : std::nullopt;
+}
+
+Estimate estimateOf(std::vector<double> ratios, double errorRate)
+{
+    const auto pairs = ratios.size();
+    if (pairs == 0)
+        return {};
+    Estimate estimate{.pairs = pairs, .speedup = quantile(ratios, 0.5), .interval = std::nullopt};
+    // A ratio is rejected when this few pairs, or fewer, lie on one side of it.
+    const auto counts = std::views::iota(std::size_t{0}, pairs / 2 + 1);
+    const auto rejected =
+        *std::ranges::partition_point(counts, [&](auto count) { return rejectsFairCoin(count, pairs, errorRate); });
+    if (rejected > 0) {
+        estimate.interval = {nthSmallest(ratios, rejected - 1), nthSmallest(ratios, pairs - rejected)};
+        estimate.verdict = verdictOf(*estimate.interval);
+    }
+    return estimate;
+}
+
 std::string formatEstimate(const Estimate& estimate)
 {
     const auto pairs = counted(estimate.pairs, "pair");
     if (!estimate.speedup || !estimate.interval)
         return fmt::format("{} of launches, too few for an interval", pairs);
     const int digits = estimate.interval->high - estimate.interval->low < 0.05 ? 3 : 2;
-    return fmt::format("{0:.{3}f}× the original's speed (95% interval {1:.{3}f} to {2:.{3}f}), from {4} of launches",
-                       *estimate.speedup, estimate.interval->low, estimate.interval->high, digits, pairs);
+    const bool sawChange = estimate.verdict == Verdict::Faster || estimate.verdict == Verdict::Slower;
+    const auto limit =
+        sawChange ? "" : fmt::format("; a change of under {:.1f}% could not have shown", 100 * *estimate.resolution());
+    return fmt::format("{0:.{3}f}× the original's speed (95% interval {1:.{3}f} to {2:.{3}f}), from {4} of launches{5}",
+                       *estimate.speedup, estimate.interval->low, estimate.interval->high, digits, pairs, limit);
 }
 
 double quantile(std::vector<double> values, double share)
@@ -97,19 +121,8 @@ void Comparison::closePair()
 
 const Estimate& Comparison::estimate() const
 {
-    const auto pairs = m_ratios.size();
-    if (m_estimate.pairs == pairs)
-        return m_estimate;
-    m_estimate = {.pairs = pairs, .speedup = quantile(m_ratios, 0.5), .interval = std::nullopt};
-    // A ratio is rejected when this few pairs, or fewer, lie on one side of it.
-    const auto counts = std::views::iota(std::size_t{0}, pairs / 2 + 1);
-    const auto rejected =
-        *std::ranges::partition_point(counts, [&](auto count) { return rejectsFairCoin(count, pairs); });
-    if (rejected > 0) {
-        auto ratios = m_ratios;
-        m_estimate.interval = {nthSmallest(ratios, rejected - 1), nthSmallest(ratios, pairs - rejected)};
-        m_estimate.verdict = verdictOf(*m_estimate.interval);
-    }
+    if (m_estimate.pairs != m_ratios.size())
+        m_estimate = estimateOf(m_ratios);
     return m_estimate;
 }
 

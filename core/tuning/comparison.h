@@ -24,7 +24,15 @@ struct Estimate {
     std::size_t pairs = 0;
     std::optional<double> speedup;    ///< The median over pairs of the original's time over the variant's.
     std::optional<Interval> interval; ///< 95%, however often it is looked at. Empty while there are too few pairs.
+
+    /// The share by which the true speedup may differ from this one: a smaller effect could not have shown.
+    std::optional<double> resolution() const;
 };
+
+constexpr double usualErrorRate = 0.05;
+
+/// From each pair's ratio. The interval ever misses the truth with a probability of at most `errorRate`.
+Estimate estimateOf(std::vector<double> ratios, double errorRate = usualErrorRate);
 
 /// "1.42× (95% interval 1.38× to 1.45×), from 120 pairs of launches".
 std::string formatEstimate(const Estimate& estimate);
@@ -44,6 +52,7 @@ public:
     void add(std::uint64_t launch, Arm arm, double nanoseconds);
 
     const Estimate& estimate() const;
+    const std::vector<double>& ratios() const { return m_ratios; }
     const std::vector<double>& times(Arm arm) const { return m_times.at(static_cast<std::size_t>(arm)); }
 
 private:

@@ -54,8 +54,7 @@ public:
 private:
     CUgraphNode add(CUgraph graph, const Stage& stage, const std::vector<CUgraphNode>& nodes)
     {
-        std::vector<CUgraphNode> after;
-        std::ranges::transform(stage.after, std::back_inserter(after), [&](auto earlier) { return nodes[earlier]; });
+        const auto after = pick(nodes, stage.after);
         CUgraphNode node = nullptr;
         if (stage.kernel.empty()) {
             const CUDA_MEMSET_NODE_PARAMS clear{m_buffers[stage.buffers[0]], 0, 0, sizeof(std::uint32_t),
@@ -64,17 +63,10 @@ private:
                          "add a memset");
             return node;
         }
-        std::vector<void*> arguments;
-        std::ranges::transform(stage.buffers, std::back_inserter(arguments),
-                               [&](auto buffer) { return &m_buffers[buffer]; });
-        const auto block = [&](std::size_t axis) {
-            return axis < stage.group.size() ? static_cast<unsigned>(stage.group[axis]) : 1;
-        };
-        const auto grid = [&](std::size_t axis) {
-            return axis < stage.group.size() ? static_cast<unsigned>(stage.threads[axis]) / block(axis) : 1;
-        };
-        CUDA_KERNEL_NODE_PARAMS launch{nullptr, grid(0), grid(1),          1,       block(0), block(1),
-                                       1,       0,       arguments.data(), nullptr, nullptr,  nullptr};
+        auto arguments = stage.argumentsIn(m_buffers);
+        CUDA_KERNEL_NODE_PARAMS launch{
+            nullptr, stage.grid(0),    stage.grid(1), 1,       stage.block(0), stage.block(1), 1,
+            0,       arguments.data(), nullptr,       nullptr, nullptr};
         m_cuda.check(m_cuda.cuModuleGetFunction(&launch.func, m_module, stage.kernel.c_str()), "find a kernel");
         m_cuda.check(m_cuda.cuGraphAddKernelNode(&node, graph, after.data(), after.size(), &launch), "add a kernel");
         return node;

@@ -1,19 +1,30 @@
-// The source of kernels.ptx; `packaging/dev ptx` compiles it. It uses Clang's built-ins, so it needs no toolkit.
+// The source of kernels.ptx, which `packaging/dev ptx` compiles, and of the HIP demo, which hipRTC compiles as it
+// starts. It uses Clang's built-ins, so it needs no toolkit.
 
 #define DEVICE __attribute__((device, always_inline)) static
 #define GLOBAL
 #define KERNEL extern "C" __attribute__((global)) void
 
+#ifdef __HIP__
+#define THREAD(axis) threadIdx.axis
+#define BLOCK(axis) blockIdx.axis
+#define THREADS(axis) blockDim.axis
+#else
+#define THREAD(axis) __nvvm_read_ptx_sreg_tid_##axis()
+#define BLOCK(axis) __nvvm_read_ptx_sreg_ctaid_##axis()
+#define THREADS(axis) __nvvm_read_ptx_sreg_ntid_##axis()
+#endif
+
 #include "stages.h"
 
 DEVICE unsigned column()
 {
-    return __nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x();
+    return BLOCK(x) * THREADS(x) + THREAD(x);
 }
 
 DEVICE unsigned row()
 {
-    return __nvvm_read_ptx_sreg_ctaid_y() * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
+    return BLOCK(y) * THREADS(y) + THREAD(y);
 }
 
 DEVICE long here()
@@ -50,7 +61,7 @@ KERNEL dilate(const unsigned* in, unsigned* out)
 KERNEL histogram(const unsigned* scene, unsigned* counts)
 {
     __attribute__((shared)) unsigned blockCounts[LEVELS];
-    const unsigned level = __nvvm_read_ptx_sreg_tid_y() * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x();
+    const unsigned level = THREAD(y) * THREADS(x) + THREAD(x);
     blockCounts[level] = 0;
     __syncthreads();
     __atomic_fetch_add(&blockCounts[scene[pixel_index(column(), row() * SAMPLE_STEP)]], 1, __ATOMIC_RELAXED);

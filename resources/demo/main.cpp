@@ -5,6 +5,8 @@
 #include "core/base/text.h"
 #include "resources/demo/pipeline.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <csignal>
@@ -55,18 +57,24 @@ void check(Runner& runner, const std::vector<Image>& reference, std::uint32_t fr
 
 std::unique_ptr<Runner> makeRunner(std::string_view backend)
 {
+    const auto wanted = [&](std::string_view option, auto make) -> std::unique_ptr<Runner> {
+        try {
+            return backend.empty() || backend == option ? make() : nullptr;
+        } catch (const Error&) {
+            if (backend == option)
+                throw;
+            return nullptr;
+        }
+    };
 #if GRAPHTUNE_WITH_CUDA
-    try {
-        if (backend != "--opencl")
-            return makeCudaRunner();
-    } catch (const Error&) {
-        if (backend == "--cuda")
-            throw;
-    }
+    if (auto runner = wanted("--cuda", makeCudaRunner))
+        return runner;
 #endif
     if (backend == "--cuda")
         throw Error("This build has no CUDA backend.");
-    return makeOpenClRunner();
+    // HIP brings a compiler of its own into the process, so it is not loaded where it can find no GPU.
+    auto runner = backend.empty() && ::access("/dev/kfd", F_OK) != 0 ? nullptr : wanted("--hip", makeHipRunner);
+    return runner ? std::move(runner) : makeOpenClRunner();
 }
 
 } // namespace
@@ -77,12 +85,12 @@ try {
     std::int64_t frameLimit = UINT32_MAX;
     for (int at = 1; at < argc; ++at) {
         const std::string_view argument = argv[at];
-        if (argument == "--cuda" || argument == "--opencl")
+        if (argument == "--cuda" || argument == "--hip" || argument == "--opencl")
             backend = argument;
         else if (const auto count = argument == "--frames" && at + 1 < argc ? toInteger(argv[++at]) : std::nullopt)
             frameLimit = std::min(frameLimit, *count);
         else
-            throw Error("Usage: graphtune-demo [--cuda | --opencl] [--frames N]");
+            throw Error("Usage: graphtune-demo [--cuda | --hip | --opencl] [--frames N]");
     }
     const auto reference = referenceExposures();
     const auto runner = makeRunner(backend);

@@ -25,7 +25,33 @@ struct Stage {
     std::vector<std::size_t> after; ///< Positions of earlier stages.
     std::vector<std::size_t> threads;
     std::vector<std::size_t> group;
+
+    unsigned block(std::size_t axis) const { return axis < group.size() ? static_cast<unsigned>(group[axis]) : 1; }
+    unsigned grid(std::size_t axis) const
+    {
+        return axis < group.size() ? static_cast<unsigned>(threads[axis]) / block(axis) : 1;
+    }
+
+    /// Pointers to its buffers' addresses, as CUDA and HIP take arguments.
+    std::vector<void*> argumentsIn(auto& addresses) const
+    {
+        std::vector<void*> arguments;
+        arguments.reserve(buffers.size());
+        for (const auto buffer : buffers)
+            arguments.push_back(&addresses[buffer]);
+        return arguments;
+    }
 };
+
+template <typename T>
+std::vector<T> pick(const std::vector<T>& all, std::span<const std::size_t> positions)
+{
+    std::vector<T> picked;
+    picked.reserve(positions.size());
+    for (const auto position : positions)
+        picked.push_back(all[position]);
+    return picked;
+}
 
 /// Three branches (blur, outline, tone curve) between rendering a frame and composing it.
 const std::vector<Stage>& stages();
@@ -45,6 +71,9 @@ public:
 
 // These throw Error where there is no such device.
 std::unique_ptr<Runner> makeCudaRunner();
+std::unique_ptr<Runner> makeHipRunner();
 std::unique_ptr<Runner> makeOpenClRunner();
+
+std::string hipSource();
 
 } // namespace graphtune::demo

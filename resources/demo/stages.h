@@ -1,4 +1,4 @@
-// The demo's image pipeline, one pixel at a time. It is compiled as OpenCL C, as CUDA and as C++, which define
+// The demo's image pipeline, one pixel at a time. It is compiled as OpenCL C, as CUDA, as HIP and as C++, which define
 // DEVICE and GLOBAL. All arithmetic is on integers, so every device must give the same bits.
 
 enum {

@@ -91,7 +91,7 @@ TEST_F(CudaStandIn, AClusterChangeIsAcceptedButNotAppliedSoItIsInstantiated)
 
 TEST_F(CudaStandIn, WithoutCuptiNothingIsTrustedOrConfirmed)
 {
-    sandbox.set("STANDIN_CUPTI_BUSY", "1");
+    sandbox.set("STANDIN_PROFILER_BUSY", "1");
     LiveRun run(program("plain"));
     const auto outcome = run.apply({"0:carveout=75"});
     EXPECT_EQ(outcome.route, Route::InstantiatedAfresh);
@@ -185,7 +185,7 @@ TEST_P(CudaFault, LeavesTheProgramUnharmed)
     sandbox.set("STANDIN_FAIL", GetParam().name);
     LiveRun run(program("two-streams"));
     const auto outcome = run.apply({"0:carveout=75"});
-    EXPECT_EQ(outcome.route == Route::NotApplied, *GetParam().refusal != '\0');
+    EXPECT_EQ(run.lastTrial().applied(), *GetParam().refusal == '\0');
     EXPECT_THAT(outcome.routeNote, HasSubstr(GetParam().refusal));
     run.waitForLaunches(100);
     EXPECT_EQ(run.finish(), "correct\n");

@@ -165,9 +165,9 @@ TEST_F(StandInMachine, ReportsNarrowLinksAcsAndTheIommu)
 TEST_F(StandInMachine, OffersTheGreenContextSizesThatTheDriverMakes)
 {
     Progress progress;
-    const auto device = splittableDevices(progress).devices.at(0);
+    const auto device = splittableDevices({}, progress).devices.at(0);
     EXPECT_THAT(device.groupSizes, ElementsAre(8, 16, 24, 32));
-    EXPECT_THAT(previewSplit(device, parseSplit(device, SplitMode::Equally, "10"), progress), ElementsAre(16, 16));
+    EXPECT_THAT(previewSplit({}, device, parseSplit(device, SplitMode::Equally, "10"), progress), ElementsAre(16, 16));
     EXPECT_THAT(errorOf([&] { parseSplit(device, SplitMode::ByCounts, "8,8"); }),
                 HasSubstr("cannot be split by counts"));
 }

@@ -26,6 +26,25 @@ protected:
     Sandbox sandbox;
 };
 
+TEST_P(OnPocl, ALaunchThatIsTimedNodeByNodeGivesTheSameResult)
+{
+    for (const auto* scenario : {"plain", "exclusive"}) {
+        LiveRun run(program(scenario));
+        run.apply({"add:work-group=64"});
+        run.session().timeNodes(0, 20);
+        run.waitUntil([&] { return run.graph().nodeTimes.size() == 20 || !run.capture().notes().empty(); });
+        ASSERT_THAT(run.capture().notes(), IsEmpty());
+        run.waitForLaunches(20);
+        EXPECT_THAT(run.finish(), HasSubstr("correct"));
+        for (const auto& times : run.graph().nodeTimes) {
+            std::vector<NodeId> nodes;
+            std::ranges::transform(times.spans, std::back_inserter(nodes), &NodeSpan::node);
+            EXPECT_THAT(nodes, ElementsAre(0, 1, 2, 4, 5));
+            EXPECT_FALSE(std::ranges::find(run.graph().samples, times.launch, &Sample::launch)->counted);
+        }
+    }
+}
+
 TEST_P(OnPocl, AVariantDoesWhatTheProgramsOwnBufferDoes)
 {
     for (const auto* scenario : {"plain", "exclusive"}) {
@@ -104,15 +123,20 @@ INSTANTIATE_TEST_SUITE_P(OpenCl, OnPocl, testing::Values("system", "5.0", "7.1")
 
 class OnMutablePocl : public OnPocl {};
 
-TEST_P(OnMutablePocl, TheProgramsOwnUpdateDropsTheVariant)
+TEST_P(OnMutablePocl, AVariantFollowsTheProgramsOwnUpdates)
 {
     LiveRun run(program("mutable"));
     EXPECT_EQ(run.apply({"add:work-group=64"}).route, Route::UpdatedInPlace);
     run.session().signal(SIGUSR1);
-    run.waitUntil([&] { return !run.graph().lockReason.empty(); });
-    EXPECT_TRUE(run.lastTrial().end);
-    EXPECT_THAT(run.graph().lockReason, HasSubstr("changes this buffer"));
+    run.waitUntil([&] { return run.graph().updates.size() > 300; });
+    EXPECT_FALSE(run.lastTrial().end);
     EXPECT_THAT(run.finish(), HasSubstr("correct"));
+    EXPECT_GT(std::ranges::count_if(run.graph().samples,
+                                    [&](const Sample& sample) {
+                                        return sample.arm == Arm::Variant &&
+                                               sample.launch > run.graph().updates[0].launch;
+                                    }),
+              50);
 }
 
 TEST_P(OnMutablePocl, AVendorsCommandIsShownAndBlocksEdits)

@@ -8,6 +8,16 @@ import torch
 SECONDS = 15
 
 
+def serve_slices(graph: torch.cuda.CUDAGraph) -> None:
+    """For bench-overhead: replays for each line of input, and prints how many nanoseconds that took."""
+    for _ in sys.stdin:
+        began = time.perf_counter_ns()
+        for _ in range(100):
+            graph.replay()
+        torch.cuda.synchronize()
+        print(time.perf_counter_ns() - began, flush=True)
+
+
 def main() -> int:
     torch.manual_seed(0)
     inputs = torch.randn(256, 1024, device="cuda")
@@ -31,6 +41,10 @@ def main() -> int:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         output = step()
+
+    if sys.argv[1:] == ["slices"]:
+        serve_slices(graph)
+        return 0
 
     graph.replay()
     expected = output.clone()

@@ -25,6 +25,11 @@ T made(auto create, auto... arguments)
 
 /// A context, and a kernel whose result depends on how often, and with which arguments, it has run.
 struct CudaFixture {
+    using Graph = CUgraph;
+    using Node = CUgraphNode;
+    using Exec = CUgraphExec;
+    using Stream = CUstream;
+
     static constexpr std::size_t stateBytes = 1 << 20;
 
     /// test::advance(unsigned* state, unsigned step): one thread sets *state = *state * 3 + step.
@@ -59,21 +64,23 @@ struct CudaFixture {
         kernel = made<CUfunction>(cuModuleGetFunction, made<CUmodule>(cuModuleLoadData, ptx), "_ZN4test7advanceEPjj");
         stream = made<CUstream>(cuStreamCreate, CU_STREAM_NON_BLOCKING);
         state = made<CUdeviceptr>(cuMemAlloc, stateBytes);
-        MUST(cuMemsetD32Async(state, 0, 1, stream));
+        MUST(cuMemsetD32Async(state, 0, 4, stream));
         MUST(cuStreamSynchronize(stream));
     }
 
     /// Valid until the next call.
-    CUDA_KERNEL_NODE_PARAMS launchWith(unsigned newStep)
+    CUDA_KERNEL_NODE_PARAMS launchWith(unsigned newStep, unsigned word = 0)
     {
         step = newStep;
-        arguments = {&state, &step};
-        return {kernel, 4, 1, 1, 32, 1, 1, 0, arguments.data(), nullptr, nullptr, nullptr};
+        target = state + word * sizeof(unsigned);
+        arguments = {&target, &step};
+        return {kernel, blocks, 1, 1, 32, 1, 1, 0, arguments.data(), nullptr, nullptr, nullptr};
     }
 
-    CUgraphNode addKernel(CUgraph graph, unsigned newStep, const std::vector<CUgraphNode>& after = {})
+    CUgraphNode addKernel(CUgraph graph, unsigned newStep, const std::vector<CUgraphNode>& after = {},
+                          unsigned word = 0)
     {
-        const auto launch = launchWith(newStep);
+        const auto launch = launchWith(newStep, word);
         return made<CUgraphNode>(cuGraphAddKernelNode, graph, after.data(), after.size(), &launch);
     }
 
@@ -115,16 +122,47 @@ struct CudaFixture {
         return made<CUgraphExec>(cuGraphInstantiateWithFlags, graph, flags);
     }
 
-    unsigned read() const
+    static bool update(CUgraphExec exec, CUgraph graph)
+    {
+        CUgraphExecUpdateResultInfo info{};
+        return cuGraphExecUpdate(exec, graph, &info) == CUDA_SUCCESS;
+    }
+
+    void setStep(CUgraphNode node, unsigned newStep, unsigned word)
+    {
+        const auto launch = launchWith(newStep, word);
+        MUST(cuGraphKernelNodeSetParams(node, &launch));
+    }
+
+    void setStep(CUgraphExec exec, CUgraphNode node, unsigned newStep, unsigned word)
+    {
+        const auto launch = launchWith(newStep, word);
+        MUST(cuGraphExecKernelNodeSetParams(exec, node, &launch));
+    }
+
+    void useOnThisThread() const { MUST(cuCtxSetCurrent(context)); }
+    static CUstream newStream() { return made<CUstream>(cuStreamCreate, CU_STREAM_NON_BLOCKING); }
+    static void destroyGraph(CUgraph graph) { MUST(cuGraphDestroy(graph)); }
+    static void destroyExec(CUgraphExec exec) { MUST(cuGraphExecDestroy(exec)); }
+    static void launch(CUgraphExec exec, CUstream into) { MUST(cuGraphLaunch(exec, into)); }
+    static void finish(CUstream which) { MUST(cuStreamSynchronize(which)); }
+    static void setEnabled(CUgraphExec exec, CUgraphNode node, bool enabled)
+    {
+        MUST(cuGraphNodeSetEnabled(exec, node, enabled ? 1 : 0));
+    }
+
+    unsigned read(unsigned word = 0) const
     {
         MUST(cuStreamSynchronize(stream));
-        return made<unsigned>(cuMemcpyDtoH, state, sizeof(unsigned));
+        return made<unsigned>(cuMemcpyDtoH, state + word * sizeof(unsigned), sizeof(unsigned));
     }
 
     CUcontext context = nullptr;
     CUfunction kernel = nullptr;
     CUstream stream = nullptr;
     CUdeviceptr state = 0;
+    CUdeviceptr target = 0;
+    unsigned blocks = 4;
     unsigned step = 0;
     std::array<void*, 2> arguments{};
 };

@@ -64,6 +64,37 @@ void addEveryKind(CudaFixture& cuda, CUgraph graph)
     cuda.addKernel(branch.conditional.phGraph_out[0], 4);
 }
 
+/// Changes its graph in ways that an update takes and in ways that it refuses, with node priorities off and on.
+void printUpdateResults()
+{
+    CudaFixture cuda;
+    const auto build = [&](unsigned step, int priority, int cooperative, bool longer) {
+        auto* graph = CudaFixture::newGraph();
+        auto* first = cuda.addKernel(graph, step);
+        cuda.addKernel(graph, 1, {first}, 1);
+        auto* last = cuda.addKernel(graph, 2, {first});
+        CudaFixture::set(first, CU_LAUNCH_ATTRIBUTE_PRIORITY, priority);
+        CudaFixture::set(first, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, cooperative);
+        if (longer)
+            cuda.addKernel(graph, 3, {last});
+        return std::pair(graph, first);
+    };
+    for (const unsigned flags : {0U, unsigned{CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY}}) {
+        for (const auto& [graph, first] : {build(5, 0, 0, false), build(6, -1, 0, false), build(7, -2, 0, false),
+                                           build(8, 0, 1, false), build(9, 0, 0, true)}) {
+            auto* exec = CudaFixture::instantiate(build(4, 0, 0, false).first, flags);
+            CUgraphExecUpdateResultInfo info{};
+            const auto status = cuGraphExecUpdate(exec, graph, &info);
+            CUlaunchAttributeValue priority{};
+            MUST(cuGraphKernelNodeGetAttribute(first, CU_LAUNCH_ATTRIBUTE_PRIORITY, &priority));
+            if (status == CUDA_SUCCESS)
+                CudaFixture::launch(exec, cuda.stream);
+            std::printf("%d %d %d, own priority %d, state %u\n", status, info.result, info.errorNode == first,
+                        priority.priority, cuda.read());
+        }
+    }
+}
+
 template <typename Function>
 Function* lookUp(const char* name, int version)
 {
@@ -83,6 +114,13 @@ public:
         child.graph.graph = CudaFixture::newGraph();
         m_cuda.addKernel(child.graph.graph, 2);
         CudaFixture::add(m_graph, child, m_first);
+
+        if (auto allocate = CudaFixture::allocation(); is("allocating")) {
+            auto* block = CudaFixture::add(m_graph, allocate);
+            auto release = CudaFixture::ofType(CU_GRAPH_NODE_TYPE_MEM_FREE);
+            release.free.dptr = allocate.alloc.dptr;
+            CudaFixture::add(m_graph, release, block);
+        }
 
         m_streams = {m_cuda.stream,
                      is("two-streams") ? made<CUstream>(cuStreamCreate, CU_STREAM_NON_BLOCKING) : m_cuda.stream};
@@ -181,6 +219,8 @@ try {
         for (int launch = 0; launch < 3; ++launch)
             MUST(cuGraphLaunch(exec, cuda.stream));
         cuda.read();
+    } else if (scenario == "update-results") {
+        printUpdateResults();
     } else {
         Program(scenario).run();
     }

@@ -72,15 +72,21 @@ public:
 
     void run()
     {
-        const auto first = launch();
+        auto first = launch();
         listenForSignals();
         fmt::print("first {}\n", first.back());
         std::fflush(stdout);
-        while (stopAsked == 0) {
+        const auto full = first.back();
+        for (std::size_t updates = 0; stopAsked == 0;) {
             if (launch() != first)
                 throw Error("WRONG result");
-            if (m_isMutable && changeAsked != 0)
-                checkCl(m_api.updateLocalSize(m_commands, {m_handle, {8, 1, 1}}), "update");
+            if (m_isMutable && changeAsked != 0) {
+                // The second addition now covers another part of the values.
+                const std::size_t covered = 256 * (1 + ++updates % 4);
+                checkCl(m_api.update(m_commands, {.command = m_handle, .dimensions = 1, .global = &covered}), "update");
+                for (std::size_t at = 0; at < items; ++at)
+                    first[at] = at < covered ? full : full - 100;
+            }
         }
         std::uint32_t sizes = 0;
         m_program.read(m_sizes, {&sizes, 1});

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
 
 /// SIGTERM asks a test program to check its result and end; SIGUSR1 asks it to do what its scenario is about.
-inline volatile std::sig_atomic_t stopAsked = 0;
-inline volatile std::sig_atomic_t changeAsked = 0;
+inline std::atomic<int> stopAsked = 0;
+inline std::atomic<int> changeAsked = 0;
 
 inline void listenForSignals()
 {

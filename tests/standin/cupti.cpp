@@ -7,7 +7,7 @@
 #include <cstring>
 #include <deque>
 
-extern "C" void standinObserveKernels(void (*observer)(const Attributes&));
+using namespace standin;
 
 namespace {
 
@@ -16,11 +16,24 @@ CUpti_BuffersCallbackCompleteFunc completeBuffer = nullptr;
 std::vector<CUpti_ActivityKernel9> records;
 std::deque<CUaccessPolicyWindow> windows;
 
-void observe(const Attributes& attributes)
+CUpti_CallbackFunc subscriber = nullptr;
+void* subscriberData = nullptr;
+
+bool isBusy()
+{
+    return std::getenv("STANDIN_PROFILER_BUSY") != nullptr;
+}
+
+void observe(const KernelRun& run)
 {
     auto& record = records.emplace_back();
     record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    for (const auto& [id, value] : attributes) {
+    record.name = run.node.parameters.kernel.func->name.c_str();
+    record.correlationId = run.correlation;
+    record.start = run.start;
+    record.end = run.end;
+    record.graphNodeId = std::uint64_t{7} << 32 | run.node.position;
+    for (const auto& [id, value] : run.node.attributes) {
         if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
             record.isSharedMemoryCarveoutRequested = 1;
             record.sharedMemoryCarveoutRequested = value.sharedMemCarveout;
@@ -52,14 +65,57 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind)
 {
-    if (std::getenv("STANDIN_CUPTI_BUSY"))
+    LOCKED;
+    if (isBusy())
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-    standinObserveKernels(observe);
+    driver().kernelObserver = observe;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind)
+{
+    LOCKED;
+    if (isBusy())
+        log("violation: another profiler's records were turned off");
+    driver().kernelObserver = nullptr;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data)
+{
+    LOCKED;
+    if (isBusy() || subscriber)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    log("subscribe");
+    subscriber = callback;
+    subscriberData = data;
+    *handle = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain, CUpti_CallbackId)
+{
+    LOCKED;
+    driver().launchObserver = [](std::uint64_t correlation) {
+        CUpti_CallbackData call{};
+        call.correlationId = correlation;
+        subscriber(subscriberData, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &call);
+    };
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle)
+{
+    LOCKED;
+    log("let go");
+    subscriber = nullptr;
+    driver().launchObserver = nullptr;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t)
 {
+    LOCKED;
     uint8_t* buffer = nullptr;
     size_t size = 0;
     size_t most = 0;

@@ -2,9 +2,6 @@
 
 #include "tests/standin/model.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstring>
 
 using namespace standin;
@@ -48,16 +45,21 @@ CUresult giveText(char* out, int capacity, const char* text)
 
 } // namespace
 
-void Timeline::join(const Timeline& other)
+void Timeline::join(const Timeline& other, bool withTime)
 {
-    microseconds = std::max(microseconds, other.microseconds);
+    microseconds = std::max(microseconds, withTime ? other.microseconds : 0);
     for (const auto& [stream, launch] : other.latestByStream)
         latestByStream[stream] = std::max(latestByStream[stream], launch);
 }
 
 Driver& standin::driver()
 {
-    static auto* const instance = new Driver;
+    static auto* const instance = [] {
+        // So that a forked child finds the model whole.
+        ::pthread_atfork([] { driver().mutex.lock(); }, [] { driver().mutex.unlock(); },
+                         [] { ::unsetenv("STANDIN_LOG"), std::construct_at(&driver().mutex); });
+        return new Driver;
+    }();
     return *instance;
 }
 
@@ -73,20 +75,12 @@ CUstream standin::resolve(CUstream stream, bool perThread)
     return !stream || stream == CU_STREAM_LEGACY ? &driver().defaultStream : stream;
 }
 
-void standin::log(const std::string& line)
+CUresult standin::elapsedTime(float* milliseconds, CUevent start, CUevent end)
 {
-    const char* path = std::getenv("STANDIN_LOG");
-    // The calibration shares the program's environment, and is not what the tests look at.
-    if (!path || std::string_view(program_invocation_short_name) == "graphtune-probe")
-        return;
-    static const int file = ::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    std::ignore = ::write(file, (line + "\n").data(), line.size() + 1);
-}
-
-bool standin::fails(const char* what)
-{
-    const char* list = std::getenv("STANDIN_FAIL");
-    return list && std::string_view(list).contains(what);
+    LOCKED;
+    if (const auto status = cuEventQuery(start); status != CUDA_SUCCESS || !start->recorded || !end->recorded)
+        return CUDA_ERROR_INVALID_HANDLE;
+    return give(milliseconds, static_cast<float>((end->timeline.microseconds - start->timeline.microseconds) / 1000));
 }
 
 void standin::noteUnsafeCall(const char* name)
@@ -97,17 +91,13 @@ void standin::noteUnsafeCall(const char* name)
 
 extern "C" {
 
-__attribute__((visibility("default"))) void standinObserveKernels(void (*observer)(const Attributes&))
-{
-    driver().kernelObserver = observer;
-}
-
 CUresult cuInit(unsigned)
 {
     return CUDA_SUCCESS;
 }
 CUresult cuDriverGetVersion(int* version)
 {
+    MAY_FAIL;
     return give(version, CUDA_VERSION);
 }
 CUresult cuDeviceGetCount(int* count)
@@ -120,10 +110,12 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal)
 }
 CUresult cuDeviceGetName(char* name, int capacity, CUdevice)
 {
+    MAY_FAIL;
     return giveText(name, capacity, "Stand-in (not a GPU)");
 }
 CUresult cuDeviceGetPCIBusId(char* id, int capacity, CUdevice device)
 {
+    MAY_FAIL;
     return giveText(id, capacity, device == 0 ? "0000:FE:00.0" : "0000:FF:00.0");
 }
 CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char*)
@@ -133,14 +125,25 @@ CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char*)
 
 CUresult cuGetErrorName(CUresult error, const char** name)
 {
+    MAY_FAIL;
     return give(name, error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR");
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice)
 {
-    const std::map<CUdevice_attribute, int> values{
+    MAY_FAIL;
+    static const auto& values = *new std::map<CUdevice_attribute, int>{
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
+        {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 228 << 10},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 227 << 10},
+        {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 1 << 10},
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
         {CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT, 4},
@@ -174,16 +177,19 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned* flags, int* active)
 {
+    MAY_FAIL;
     *flags = 0;
     return give(active, driver().context.active ? 1 : 0);
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context)
 {
+    MAY_FAIL;
     return give(context, currentContext());
 }
 CUresult cuCtxGetDevice(CUdevice* device)
 {
+    MAY_FAIL;
     return give(device, 0, needsContext());
 }
 
@@ -195,12 +201,14 @@ CUresult cuCtxSetCurrent(CUcontext context)
 
 CUresult cuCtxPushCurrent(CUcontext context)
 {
+    MAY_FAIL;
     contextStack.push_back(context);
     return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext* context)
 {
+    MAY_FAIL;
     if (contextStack.empty())
         return CUDA_ERROR_INVALID_CONTEXT;
     *context = contextStack.back();
@@ -210,29 +218,34 @@ CUresult cuCtxPopCurrent(CUcontext* context)
 
 CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest)
 {
+    MAY_FAIL;
     *least = 0;
     return give(greatest, -5, needsContext());
 }
 
 CUresult cuCtxGetLimit(size_t* value, CUlimit)
 {
+    MAY_FAIL;
     return give(value, driver().context.persistingLimit, needsContext());
 }
 
 CUresult cuCtxSetLimit(CUlimit, size_t value)
 {
+    MAY_FAIL;
     log("limit " + std::to_string(value));
     return give(&driver().context.persistingLimit, value, needsContext());
 }
 
 CUresult cuCtxResetPersistingL2Cache()
 {
+    MAY_FAIL;
     log("reset-l2");
     return needsContext();
 }
 
 CUresult cuMemGetInfo(size_t* free, size_t* total)
 {
+    MAY_FAIL;
     *total = 4096 * mebibyte;
     return give(free, fails("memory-full") ? mebibyte : *total, needsContext());
 }
@@ -240,6 +253,7 @@ CUresult cuMemGetInfo(size_t* free, size_t* total)
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes)
 {
     LOCKED;
+    log("allocate " + std::to_string(bytes));
     *pointer = reinterpret_cast<CUdeviceptr>(std::calloc(bytes, 1));
     driver().allocations[*pointer] = bytes;
     return needsContext();
@@ -247,6 +261,7 @@ CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes)
 
 CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* size, CUdeviceptr pointer)
 {
+    MAY_FAIL;
     LOCKED;
     for (const auto& [base, bytes] : driver().allocations) {
         if (pointer >= base && pointer < base + bytes) {
@@ -260,6 +275,7 @@ CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* size, CUdeviceptr poin
 /// Asked to, it puts everything past an allocation's first 4 KiB on a second device.
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr pointer)
 {
+    MAY_FAIL;
     CUdeviceptr start = 0;
     size_t size = 0;
     const auto status = cuMemGetAddressRange(&start, &size, pointer);
@@ -298,18 +314,26 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
     return give(function, &module->functions.try_emplace(name, found).first->second);
 }
 
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel)
+{
+    return give(function, reinterpret_cast<CUfunction>(kernel));
+}
+
 CUresult cuFuncGetName(const char** name, CUfunction function)
 {
+    MAY_FAIL;
     return give(name, function->name.c_str());
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction)
 {
+    MAY_FAIL;
     return give(value, attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0);
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size)
 {
+    MAY_FAIL;
     if (index >= function->parameterSizes.size())
         return CUDA_ERROR_INVALID_VALUE;
     *offset = index * 8;
@@ -318,6 +342,7 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t)
 {
+    MAY_FAIL;
     return give(blocks, std::min(32, 2048 / threads));
 }
 
@@ -331,14 +356,19 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned, int priority)
 }
 CUresult cuStreamGetPriority(CUstream stream, int* priority)
 {
+    MAY_FAIL;
     return give(priority, resolve(stream)->priority);
 }
 CUresult cuStreamGetCtx(CUstream, CUcontext* context)
 {
+    MAY_FAIL;
     return give(context, &driver().context);
 }
-CUresult cuStreamSynchronize(CUstream)
+CUresult cuStreamSynchronize(CUstream stream)
 {
+    MAY_FAIL;
+    LOCKED;
+    driver().awaited.join(resolve(stream)->timeline);
     return CUDA_SUCCESS;
 }
 
@@ -359,17 +389,20 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph)
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status)
 {
+    MAY_FAIL;
     return give(status, resolve(stream)->capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode)
 {
+    MAY_FAIL;
     std::swap(*mode, captureMode);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned)
 {
+    MAY_FAIL;
     if (fails("events"))
         return CUDA_ERROR_OUT_OF_MEMORY;
     return give(event, new CUevent_st{driver().context.generation, false, {}}, needsContext());
@@ -377,6 +410,7 @@ CUresult cuEventCreate(CUevent* event, unsigned)
 
 CUresult cuEventDestroy(CUevent event)
 {
+    MAY_FAIL;
     LOCKED;
     const auto status = checked(event);
     delete event;
@@ -385,6 +419,7 @@ CUresult cuEventDestroy(CUevent event)
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
+    MAY_FAIL;
     LOCKED;
     if (resolve(stream)->capturing)
         log("violation: an event was recorded into a capture");
@@ -396,6 +431,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned)
 {
+    MAY_FAIL;
     LOCKED;
     const auto status = checked(event);
     if (status == CUDA_SUCCESS)
@@ -405,23 +441,26 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned)
 
 CUresult cuEventQuery(CUevent event)
 {
+    MAY_FAIL;
     LOCKED;
     noteUnsafeCall("cuEventQuery");
+    driver().seenEnded.join(event->timeline);
     return checked(event);
 }
 
 CUresult cuEventSynchronize(CUevent event)
 {
+    MAY_FAIL;
+    LOCKED;
+    driver().awaited.join(event->timeline);
     return cuEventQuery(event);
 }
 
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end)
 {
-    LOCKED;
-    if (const auto status = cuEventQuery(start); status != CUDA_SUCCESS || !start->recorded || !end->recorded)
-        return CUDA_ERROR_INVALID_HANDLE;
-    return give(milliseconds, static_cast<float>((end->timeline.microseconds - start->timeline.microseconds) / 1000));
+    MAY_FAIL;
+    return elapsedTime(milliseconds, start, end);
 }
 
 } // extern "C"

@@ -9,12 +9,6 @@ using namespace standin;
 
 namespace {
 
-std::size_t positionOf(CUgraphNode node)
-{
-    const auto& nodes = node->owner->nodes;
-    return std::ranges::find(nodes, node, &std::unique_ptr<CUgraphNode_st>::get) - nodes.begin();
-}
-
 template <typename T>
 CUresult readParameters(CUgraphNode node, CUgraphNodeType type, T* out, const auto& stored)
 {
@@ -29,9 +23,10 @@ CUresult addNode(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, cons
     auto node = std::make_unique<CUgraphNode_st>();
     node->type = parameters.type;
     node->owner = graph;
+    node->position = graph->nodes.size();
     node->parameters = parameters;
     for (size_t at = 0; at < count; ++at)
-        node->dependencies.push_back({positionOf(after[at]), data ? data[at] : CUgraphEdgeData{}});
+        node->dependencies.push_back({after[at]->position, data ? data[at] : CUgraphEdgeData{}, ++graph->edgesAdded});
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
         setArguments(*node, parameters.kernel.kernelParams);
     if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
@@ -62,6 +57,27 @@ void standin::setArguments(CUgraphNode_st& node, void** values)
     node.parameters.kernel.kernelParams = node.argumentPointers.data();
 }
 
+void standin::setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch)
+{
+    std::memcpy(&node.parameters.kernel, &launch, sizeof launch);
+    setArguments(node, launch.kernelParams);
+}
+
+CUresult standin::addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count)
+{
+    for (std::size_t at = 0; at < count; ++at)
+        to[at]->dependencies.push_back({from[at]->position, {}, ++to[at]->owner->edgesAdded});
+    return CUDA_SUCCESS;
+}
+
+CUresult standin::removeEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count)
+{
+    for (std::size_t at = 0; at < count; ++at)
+        if (std::erase_if(to[at]->dependencies, [&](const auto& each) { return each.node == from[at]->position; }) == 0)
+            return CUDA_ERROR_INVALID_VALUE;
+    return CUDA_SUCCESS;
+}
+
 CUlaunchAttributeValue CUgraphNode_st::attribute(CUlaunchAttributeID id) const
 {
     return attributes.contains(id) ? attributes.at(id) : CUlaunchAttributeValue{};
@@ -70,6 +86,8 @@ CUlaunchAttributeValue CUgraphNode_st::attribute(CUlaunchAttributeID id) const
 std::unique_ptr<CUgraph_st> CUgraph_st::copy() const
 {
     auto clone = std::make_unique<CUgraph_st>();
+    clone->isClone = isClone;
+    clone->edgesAdded = edgesAdded;
     for (const auto& source : nodes) {
         auto& node = *clone->nodes.emplace_back(std::make_unique<CUgraphNode_st>(*source));
         node.owner = clone.get();
@@ -100,12 +118,14 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned)
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
+    MAY_FAIL;
     delete graph;
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphClone(CUgraph* clone, CUgraph graph)
 {
+    MAY_FAIL;
     if (graph->holds([](const auto& node) {
             return node.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || node.type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
                    node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
@@ -114,11 +134,13 @@ CUresult cuGraphClone(CUgraph* clone, CUgraph graph)
     if (fails("clone"))
         return CUDA_ERROR_OUT_OF_MEMORY;
     *clone = graph->copy().release();
+    (*clone)->isClone = true;
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphNodeFindInClone(CUgraphNode* found, CUgraphNode original, CUgraph clone)
 {
+    MAY_FAIL;
     for (const auto& node : clone->nodes) {
         if (node->clonedFrom == original) {
             *found = node.get();
@@ -159,6 +181,7 @@ CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgrap
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count)
 {
+    MAY_FAIL;
     *count = nodes ? std::min(*count, graph->nodes.size()) : graph->nodes.size();
     for (size_t at = 0; nodes && at < *count; ++at)
         nodes[at] = graph->nodes[at].get();
@@ -167,6 +190,7 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count)
 
 CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* data, size_t* count)
 {
+    MAY_FAIL;
     size_t edges = 0;
     for (const auto& node : graph->nodes) {
         for (const auto& dependency : node->dependencies) {
@@ -187,46 +211,85 @@ CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgr
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type)
 {
+    MAY_FAIL;
     *type = node->type;
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* graph)
 {
+    MAY_FAIL;
     *graph = node->bodies.at(0).get();
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* out)
 {
+    MAY_FAIL;
     return readParameters(node, CU_GRAPH_NODE_TYPE_KERNEL, out, node->parameters.kernel);
 }
 CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* out)
 {
+    MAY_FAIL;
     return readParameters(node, CU_GRAPH_NODE_TYPE_MEMCPY, out, node->parameters.memcpy.copyParams);
 }
 CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* out)
 {
+    MAY_FAIL;
     return readParameters(node, CU_GRAPH_NODE_TYPE_MEMSET, out, node->parameters.memset);
 }
 CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS* out)
 {
+    MAY_FAIL;
     return readParameters(node, CU_GRAPH_NODE_TYPE_MEM_ALLOC, out, node->parameters.alloc);
 }
 
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id, CUkernelNodeAttrValue* value)
 {
+    MAY_FAIL;
     *value = node->attribute(id);
     return node->type == CU_GRAPH_NODE_TYPE_KERNEL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id, const CUkernelNodeAttrValue* value)
 {
+    MAY_FAIL;
     if (node->type != CU_GRAPH_NODE_TYPE_KERNEL ||
         (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value->sharedMemCarveout > 100))
         return CUDA_ERROR_INVALID_VALUE;
     node->attributes[id] = *value;
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* launch)
+{
+    MAY_FAIL;
+    setLaunch(*node, *launch);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData*,
+                                size_t count)
+{
+    return addEdges(from, to, count);
+}
+CUresult cuGraphRemoveDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData*,
+                                   size_t count)
+{
+    return removeEdges(from, to, count);
+}
+
+#undef cuGraphAddDependencies
+#undef cuGraphRemoveDependencies
+CUresult cuGraphAddDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, size_t count)
+{
+    MAY_FAIL;
+    return addEdges(from, to, count);
+}
+CUresult cuGraphRemoveDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, size_t count)
+{
+    MAY_FAIL;
+    return removeEdges(from, to, count);
 }
 
 } // extern "C"

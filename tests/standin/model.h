@@ -6,6 +6,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -16,7 +17,7 @@
 #include <vector>
 
 struct CUctx_st {
-    bool active = false;
+    std::atomic<bool> active = false;
     int references = 0;
     int generation = 0;
     std::size_t persistingLimit = 0;
@@ -38,7 +39,7 @@ struct Timeline {
     double microseconds = 0;
     std::map<const void*, std::uint64_t> latestByStream;
 
-    void join(const Timeline& other);
+    void join(const Timeline& other, bool withTime = true);
 };
 
 struct CUstream_st {
@@ -58,12 +59,15 @@ using Attributes = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
 struct Dependency {
     std::size_t node = 0;
     CUgraphEdgeData data{};
+    std::uint64_t sequence = 0; ///< Of two branches that are ready, the one whose edge was added first runs first.
 };
 
 struct CUgraphNode_st {
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUgraph owner = nullptr;
+    std::size_t position = 0;
     CUgraphNode clonedFrom = nullptr;
+    bool enabled = true;
     std::vector<Dependency> dependencies;
     CUgraphNodeParams parameters{};
     std::vector<std::uint64_t> arguments;
@@ -77,6 +81,8 @@ struct CUgraphNode_st {
 
 struct CUgraph_st {
     std::vector<std::unique_ptr<CUgraphNode_st>> nodes;
+    bool isClone = false; ///< No test program clones, so this tells the agent's graphs and execs from the program's.
+    std::uint64_t edgesAdded = 0;
 
     std::unique_ptr<CUgraph_st> copy() const;
     bool holds(const std::function<bool(const CUgraphNode_st&)>& wanted) const;
@@ -91,6 +97,13 @@ struct CUgraphExec_st {
 
 namespace standin {
 
+struct KernelRun {
+    const CUgraphNode_st& node;
+    std::uint64_t correlation;
+    std::uint64_t start; ///< In made-up nanoseconds.
+    std::uint64_t end;
+};
+
 struct Driver {
     std::recursive_mutex mutex;
     CUctx_st context;
@@ -100,8 +113,11 @@ struct Driver {
     int streamsCapturing = 0;
     std::uint64_t launches = 0;
     std::pair<const void*, std::uint64_t> lastLaunch;
-    /// For the CUPTI stand-in.
-    void (*kernelObserver)(const Attributes&) = nullptr;
+    Timeline seenEnded; ///< What the host has found to be over, by waiting or by asking.
+    Timeline awaited;   ///< What the host has waited for, which every later launch comes after.
+    // For the stand-in profilers.
+    void (*launchObserver)(std::uint64_t correlation) = nullptr;
+    void (*kernelObserver)(const KernelRun&) = nullptr;
 };
 
 Driver& driver();
@@ -110,15 +126,29 @@ CUstream resolve(CUstream stream, bool perThread = false);
 
 /// Adds a line to the file that STANDIN_LOG names.
 void log(const std::string& line);
+bool isLogging();
 
 /// Whether STANDIN_FAIL lists this word.
 bool fails(const char* what);
+
+/// Whether this call, if it is the agent's, has to fail. STANDIN_FAIL_CALL names a function, whose calls then all fail,
+/// or with a "~" after it only the 1st, 2nd, 4th, 8th…, or with a "+" all but the first. If it is "list", the functions
+/// that the agent calls are logged.
+bool injectsFault(const char* function, void* caller);
 
 /// Logs a violation if this thread's call would break another thread's stream capture.
 void noteUnsafeCall(const char* name);
 
 void setArguments(CUgraphNode_st& node, void** values);
+void setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch);
+CUresult addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count);
+CUresult removeEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count);
+CUresult elapsedTime(float* milliseconds, CUevent start, CUevent end);
 
 } // namespace standin
 
 #define LOCKED const std::lock_guard standinLock(standin::driver().mutex)
+#define MAY_FAIL_IF(ours)                                                                                              \
+    if ((ours) && standin::injectsFault(__func__, __builtin_return_address(0)))                                        \
+    return CUDA_ERROR_UNKNOWN
+#define MAY_FAIL MAY_FAIL_IF(true)

@@ -11,9 +11,10 @@ using namespace std::chrono_literals;
 
 constexpr auto patience = 90s;
 
-SessionOptions collecting(std::vector<std::string> command, const std::filesystem::path& captureFile)
+SessionOptions collecting(SessionOptions options)
 {
-    return {.process = {.command = std::move(command)}, .captureFile = captureFile, .collectOutput = true};
+    options.collectOutput = true;
+    return options;
 }
 
 } // namespace
@@ -36,12 +37,27 @@ Sandbox::Sandbox()
     for (const char* variable : {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"})
         set(variable, path(variable));
     set("GRAPHTUNE_DEMO_ICD", "");
+    // The tests may themselves run as part of a job.
+    for (const char* variable : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"})
+        if (!environmentValue(variable).empty())
+            set(variable, "");
     set("STANDIN_LOG", path("driver.log"));
     if (onRealGpu())
         return;
     // Shared between tests, so that each kernel is compiled once.
     set("POCL_CACHE_DIR", shippedFile("tests") / "pocl-cache");
     set("LD_LIBRARY_PATH", shippedFile("tests") / "standin-driver");
+}
+
+void Sandbox::useHip()
+{
+    // A test program that can use either is linked with the CUDA one.
+    set("LD_LIBRARY_PATH", (shippedFile("tests") / "standin-hip").string() + ":" + environmentValue("LD_LIBRARY_PATH"));
+}
+
+bool Sandbox::hasHip()
+{
+    return std::filesystem::exists(shippedFile("tests") / "standin-hip/libamdhip64.so.7");
 }
 
 Sandbox::~Sandbox()
@@ -85,9 +101,11 @@ Finished runToEnd(ProcessOptions options, std::chrono::seconds limit)
 }
 
 LiveRun::LiveRun(std::vector<std::string> command, const std::filesystem::path& captureFile)
-    : m_session(collecting(std::move(command), captureFile))
+    : LiveRun(SessionOptions{.process = {.command = std::move(command)}, .captureFile = captureFile})
 {
 }
+
+LiveRun::LiveRun(SessionOptions options) : m_session(collecting(std::move(options))) {}
 
 LiveRun::~LiveRun()
 {
@@ -100,13 +118,18 @@ void LiveRun::waitUntil(const std::function<bool()>& condition)
     while (!condition()) {
         if (m_capture.ending() || std::chrono::steady_clock::now() > deadline)
             throw Error("The wait was in vain. {} Output: {}", m_capture.endingProblem(), m_output);
-        const auto news = m_session.takeNews(50ms);
-        for (const auto& record : news.records)
-            m_capture.add(record);
-        m_output += news.output;
-        if (!news.problems.empty())
-            throw Error("{}", news.problems[0]);
+        takeNews(50ms);
     }
+}
+
+void LiveRun::takeNews(std::chrono::milliseconds wait)
+{
+    const auto news = m_session.takeNews(wait);
+    for (const auto& record : news.records)
+        m_capture.add(record);
+    m_output += news.output;
+    if (!news.problems.empty())
+        throw Error("{}", news.problems[0]);
 }
 
 void LiveRun::waitForLaunches(std::uint64_t count)

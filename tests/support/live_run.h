@@ -19,6 +19,10 @@ public:
     std::filesystem::path path(const std::string& name) const { return m_directory.path() / name; }
     void set(const std::string& variable, const std::string& value);
 
+    /// Gives child processes the stand-in for HIP in place of the one for CUDA.
+    void useHip();
+    static bool hasHip();
+
     /// The stand-in's log lines that contain `part`.
     std::vector<std::string> logged(std::string_view part) const;
 
@@ -44,8 +48,10 @@ Finished runToEnd(ProcessOptions options, std::chrono::seconds limit = std::chro
 class LiveRun {
 public:
     explicit LiveRun(std::vector<std::string> command, const std::filesystem::path& captureFile = {});
+    explicit LiveRun(SessionOptions options);
     ~LiveRun();
 
+    void takeNews(std::chrono::milliseconds wait);
     void waitUntil(const std::function<bool()>& condition);
     /// Until the first graph has been launched this many more times.
     void waitForLaunches(std::uint64_t count);

@@ -7,6 +7,7 @@
 #include "tests/support/checks.h"
 #include "tests/unit/graphs.h"
 
+#include <nlohmann/json.hpp>
 #include <rapidcheck.h>
 
 namespace graphtune::test {
@@ -65,8 +66,9 @@ TEST(Dump, ReadsTheSameAsPeopleSaveAndPasteIt)
 {
     const auto clean = dump(kinds());
     for (const auto& text :
-         {"\xEF\xBB\xBF" + kinds(), replaced(kinds(), "\n", "\r\n"), replaced(kinds(), "\n", "  \n    "),
-          "Here's my \"digraph\":\n```dot\n" + kinds() + "```\nAny ideas?\n"})
+         {"\xEF\xBB\xBF" + kinds(), replaced(kinds(), "\n", "\r\n"), replaced(kinds(), "\n", "\r"),
+          replaced(kinds(), "step", "st\\\r\nep"), replaced(kinds(), "\n", "  \n    "),
+          replaced(kinds(), "step", "st\\\nep"), "Here's my \"digraph\":\n```dot\n" + kinds() + "```\nAny ideas?\n"})
         EXPECT_EQ(dump(text), clean);
     EXPECT_EQ(dump(kinds() + kinds()).size(), 2);
 }
@@ -83,7 +85,7 @@ TEST(Dump, BadInputNamesItsCauseAndDoesNotSpoilTheNextRead)
     const std::vector<std::pair<std::string, std::string>> cases{
         {"hello", "neither"},
         {std::string("d\0i\0", 4), "UTF-16"},
-        {"digraph g { a -> b }", "not a CUDA graph dump"},
+        {"digraph g { a -> b }", "not a CUDA or HIP graph dump"},
         {kinds().substr(0, 300), "cut short"},
         {replaced(kinds(), "[headlabel=1]", "[headlabel=]"), "line 41, near ']'"},
         {replaced(kinds(), "\"graph_7_node_2\" -> \"graph_7_node_3\"", "\"graph_7_node_2\" -> \"graph_7_node_0\""),
@@ -146,16 +148,38 @@ TEST(CaptureFile, FormatOneOpensWhole)
     }
 }
 
-// A key that is renamed would be skipped without a word when an older capture is read.
-TEST(CaptureFile, EveryKeyOfFormatOneIsStillRead)
+/// With every node and edge of a graph listed.
+nlohmann::json asInFormatOne(nlohmann::json record)
 {
-    const auto lines = readFile(GRAPHTUNE_SOURCE "/tests/data/format-1-records.jsonl");
-    Capture capture;
-    for (const auto line : split(lines, "\n")) {
-        EXPECT_EQ(encode(decodeRecord(line)), line);
-        capture.add(decodeRecord(line));
+    if (!record.contains("content"))
+        return record;
+    const auto packed = record["content"];
+    auto& graph = record["content"] = packed["frame"];
+    for (const std::size_t use : packed["uses"])
+        graph["nodes"].push_back(packed["distinct"][use]);
+    constexpr std::array kinds{"full", "programmatic", "launch-completion"};
+    const std::vector<std::size_t> numbers = packed["edges"];
+    for (std::size_t at = 0; at < numbers.size(); at += 3)
+        graph["edges"].push_back({{"from", numbers[at]}, {"to", numbers[at + 1]}, {"kind", kinds.at(numbers[at + 2])}});
+    return record;
+}
+
+// A key that is renamed would be skipped without a word when an older capture is read.
+TEST(CaptureFile, EveryKeyOfEveryFormatIsStillRead)
+{
+    for (int format = 1; format <= captureFormatVersion; ++format) {
+        const auto lines = readFile(fmt::format(GRAPHTUNE_SOURCE "/tests/data/format-{}-records.jsonl", format));
+        Capture capture;
+        for (const auto line : split(lines, "\n")) {
+            const auto again = nlohmann::json::parse(encode(decodeRecord(line)));
+            // Later formats add keys.
+            for (const auto& change :
+                 nlohmann::json::diff(nlohmann::json::parse(line), format == 1 ? asInFormatOne(again) : again))
+                EXPECT_EQ(change["op"], "add") << change;
+            capture.add(decodeRecord(line));
+        }
+        EXPECT_EQ(capture.graphs().at(0).samples.size(), 2);
     }
-    EXPECT_EQ(capture.records().size(), 8);
 }
 
 TEST(CaptureFile, ANewerOrDamagedOneIsRefused)
@@ -170,7 +194,7 @@ TEST(CaptureFile, ANewerOrDamagedOneIsRefused)
     constexpr std::size_t userVersionByte = 63;
     constexpr std::size_t applicationIdByte = 71;
     EXPECT_THAT(errorWith(std::string(bytes).replace(userVersionByte, 1, "\x09")),
-                HasSubstr("format 9, and this Graphtune reads format 1"));
+                HasSubstr("format 9, and this Graphtune reads up to format 2"));
     EXPECT_THAT(errorWith(std::string(bytes).replace(applicationIdByte, 1, "\x09")),
                 HasSubstr("not a Graphtune capture"));
     EXPECT_THAT(errorWith(bytes.substr(0, bytes.size() / 2)), HasSubstr("malformed"));

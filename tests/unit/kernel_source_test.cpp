@@ -48,6 +48,7 @@ TEST(KernelSource, FindsTheGroupHoweverItIsReached)
          })
         EXPECT_NE(hazard(source), "") << source;
     EXPECT_NE(hazard("kernel void k(global int* a) { *a = ID; }", "-D ID=get_local_id(0)"), "");
+    EXPECT_NE(hazard("kernel void k(global int* a) { *a = ID; }", "-I /opt//cl -DID=get_local_id(0)"), "");
     EXPECT_NE(hazard("kernel void k(global int* a) { *a = ID; }", "-DID=\"1 + get_local_id(0)\""), "");
 }
 

@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/live/process.h"
+#include "core/live/shell_words.h"
 #include "core/protocol/channel.h"
 #include "tests/support/checks.h"
 

@@ -1,6 +1,7 @@
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/edit_spec.h"
-#include "core/analysis/update_rules.h"
+#include "core/analysis/explain/update_rules.h"
+#include "core/analysis/variant_rules.h"
 #include "core/graph/labels.h"
 #include "tests/support/checks.h"
 
@@ -55,7 +56,7 @@ TEST(Values, AreReadAsPeopleTypeThem)
 TEST(Values, EverySuggestionIsValidAndReadsBackAsItself)
 {
     for (const auto& info : attributeTable()) {
-        const auto graph = info.backend == Backend::Cuda ? cudaGraph() : openClGraph();
+        const auto graph = info.isOn(Backend::Cuda) ? cudaGraph() : openClGraph();
         const auto values = suggestedValues(graph, std::array<NodeId, 1>{0}, info.id);
         EXPECT_THAT(values, Not(IsEmpty())) << info.key;
         for (const auto& value : values) {
@@ -86,7 +87,7 @@ TEST(Values, AnInvalidOneIsExplainedWithTheDevicesRange)
     EXPECT_THAT(reason("0:cooperative=on"), HasSubstr("All 96 blocks"));
     EXPECT_THAT(reason("0:window=param=0,bytes=2000000"), HasSubstr("1048576 bytes"));
     EXPECT_THAT(reason("0:window=bytes=64"), HasSubstr("param=0"));
-    EXPECT_THAT(reason("0:work-group=8"), HasSubstr("Only OpenCL"));
+    EXPECT_THAT(reason("0:work-group=8"), HasSubstr("CUDA kernels do not have it"));
     EXPECT_THAT(reason("0:priority=0"), HasSubstr("already have"));
     graph.nodes[0].kernel.requiredGroup = {2, 1, 1};
     EXPECT_THAT(reason("0:cluster=4"), HasSubstr("compiled for 2x1x1"));
@@ -119,6 +120,10 @@ TEST(Risks, FollowTheKernelsAndEdgesOfTheGraph)
     graph.edges.push_back({0, 1, EdgeKind::LaunchCompletion});
     EXPECT_TRUE(isRisky(graph, "0:priority=-1"));
 
+    graph = cudaGraph({"gemm", ""});
+    EXPECT_TRUE(isRisky(graph, "0:priority=-1"));
+    EXPECT_TRUE(isRisky(graph, "1:carveout=50"));
+
     graph = cudaGraph({"gemm", "ncclDevKernel_AllReduce", "scan"});
     graph.nodes[2].attributes[Attribute::Cooperative] = {1};
     EXPECT_FALSE(isRisky(graph, "0:carveout=50"));
@@ -148,7 +153,7 @@ TEST(Predictions, FollowTheDocumentedRules)
     graph.flags = cuda_flag::nodePriority;
     EXPECT_EQ(predict("1:priority=-1").result, (UpdateResult{8, 1}));
     graph.nodes[0].kind = NodeKind::MemAlloc;
-    EXPECT_EQ(predict("1:carveout=50").route, Route::NotApplied);
+    EXPECT_EQ(predict("1:carveout=50").route, Route::AtNextStart);
     graph = openClGraph();
     EXPECT_EQ(predict("0:work-group=64").route, Route::UpdatedInPlace);
 }

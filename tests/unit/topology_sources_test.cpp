@@ -11,48 +11,17 @@
 namespace graphtune::test {
 namespace {
 
-constexpr const char* smi = "\tGPU0\tGPU1\tGPU2\tNIC0\tCPU Affinity\tNUMA Affinity\tGPU NUMA ID\n"
-                            "GPU0\t X \tNV12\tSOC\tPXB\t0-3,8-11\t0\t\tN/A\n"
-                            "GPU1\tNV12\t X \tSOC\tPIX\t0-3,8-11\t0\t\tN/A\n"
-                            "GPU2\tSOC\tSOC\t X \tSOC\t\t\t\tN/A\n"
-                            "NIC0\tPXB\tPIX\tSOC\t X \n\nNIC Legend:\n\n  NIC0: rdma7\n";
+std::string topologySeed(const std::string& name)
+{
+    return readFile(GRAPHTUNE_SOURCE "/tests/fuzz/inputs/topology/seed-" + name);
+}
 
-constexpr const char* p2pTest =
-    "Device: 0, Fast Card, pciBusID: b3, pciDeviceID: 0, pciDomainID:0\n"
-    "Device: 1, Slow Card, pciBusID: 4, pciDeviceID: 0, pciDomainID:0\n"
-    "Device: 2, Slow Card, pciBusID: 5, pciDeviceID: 0, pciDomainID:0\n"
-    "P2P Connectivity Matrix\n D\\D 0 1 2\n 0 1 0 0\n 1 0 1 1\n 2 0 1 1\n"
-    "Unidirectional P2P=Enabled Bandwidth (P2P Writes) Matrix (GB/s)\n D\\D 0 1 2\n"
-    " 0 1500.00 6.00 6.00\n 1 6.00 900.00 200.00\n 2 6.00 190.00 900.00\n"
-    "P2P=Enabled Latency (P2P Writes) Matrix (us)\n GPU 0 1 2\n 0 1 9 9\n 1 9 1 2.5\n 2 9 2.5 1\n"
-    " CPU 0 1 2\n 0 7 7 7\n 1 7 7 7\n 2 7 7 7\n";
-
-constexpr const char* rocmSmi =
-    "== ROCm System Management Interface ==\n== Weight between two GPUs ==\n GPU0 GPU1 GPU2\n"
-    "GPU0 0 15 30\nGPU1 15 0 15\nGPU2 30 15 0\n== Hops between two GPUs ==\n GPU0 GPU1 GPU2\n"
-    "GPU0 0 1 1\nGPU1 1 0 1\nGPU2 1 1 0\n== Link Type between two GPUs ==\n GPU0 GPU1 GPU2\n"
-    "GPU0 0 XGMI XGMI\nGPU1 XGMI 0 XGMI\nGPU2 XGMI XGMI 0\n"
-    "GPU[2]\t\t: (Topology) Numa Node: 3\n== End of ROCm SMI Log ==\n";
-
-constexpr const char* nvbandwidth =
-    "Device 0: Card (00000000:04:00)\nDevice 1: Card (00000000:05:00)\n"
-    "Running device_to_device_memcpy_write_ce.\nmemcpy CE GPU(row) <- GPU(column) bandwidth (GB/s)\n"
-    " 0 1\n 0 N/A 30.0\n 1 40.0 N/A\nSUM device_to_device_memcpy_write_ce 70.0\n"
-    "Running device_to_host_memcpy_ce.\nmemcpy CE CPU(row) <- GPU(column) bandwidth (GB/s)\n"
-    " 0 1\n 0 11.0 12.0\nSUM device_to_host_memcpy_ce 23.0\n"
-    "Running all_to_host_memcpy_ce.\nmemcpy CE CPU(row) <- GPU(column) bandwidth (GB/s)\n"
-    " 0 1\n 0 5.0 5.0\nSUM all_to_host_memcpy_ce 10.0\n";
-
-constexpr const char* ncclXml = R"(<system version="1"><cpu numaid="1" affinity="00000001,80000003">
-<pci busid="0000:20:00.0" class="0x060400">
-<pci busid="0000:22:00.0" class="0x030200" link_speed="16.0 GT/s PCIe" link_width="16"><gpu dev="1" rank="0">
-<nvlink target="0000:21:00.0" count="4" tclass="0x030200"/></gpu></pci>
-<pci busid="0000:21:00.0" class="0x030200" link_speed="" link_width="0"><gpu dev="0" rank="1">
-<nvlink target="0000:22:00.0" count="4" tclass="0x030200"/></gpu></pci></pci></cpu></system>)";
-
-constexpr const char* amdJson =
-    R"([{"gpu": 0, "link_type": {"gpu_0": "SELF", "gpu_1": "XGMI"}, "weight": {"gpu_1": 15}},
-{"gpu": 1, "bdf": "0000:44:00.0", "links": [{"gpu": 0, "link_status": "DISABLED", "link_type": "XGMI", "weight": 15}]}])";
+const auto smi = topologySeed("nvidia-smi");
+const auto p2pTest = topologySeed("p2p-test");
+const auto rocmSmi = topologySeed("rocm-smi");
+const auto nvbandwidth = topologySeed("nvbandwidth");
+const auto ncclXml = topologySeed("nccl");
+const auto amdJson = topologySeed("amd-json");
 
 std::vector<std::string> everySource()
 {
@@ -176,8 +145,7 @@ TEST(TopologySources, ADamagedOneIsReadWellFormedOrRefused)
 
 TEST(TopologySources, FilesAboutOneMachineMergeInEitherOrder)
 {
-    for (const auto& topology :
-         {topologyOf({smi, p2pTest}), topologyOf({p2pTest, smi}), topologyOf({std::string(p2pTest) + smi})}) {
+    for (const auto& topology : {topologyOf({smi, p2pTest}), topologyOf({p2pTest, smi}), topologyOf({p2pTest + smi})}) {
         EXPECT_EQ(connectionCode(topology.between({0, 1})), "NV12");
         EXPECT_EQ(valueOf(topology.between({0, 1}).metrics, Metric::OneWay), 200);
         EXPECT_EQ(topology.gpus.at(2).name, "Fast Card");

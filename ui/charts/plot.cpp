@@ -6,6 +6,7 @@
 #include <QGraphicsLayout>
 #include <QLineSeries>
 #include <QScatterSeries>
+#include <QTextDocumentFragment>
 
 #include <cmath>
 
@@ -30,27 +31,36 @@ void setTicks(QValueAxis* axis, Interval range, const QString& unit, int ticks, 
 
 } // namespace
 
-Plot::Plot(const char* objectName, QString emptyText, QValueAxis* vertical)
-    : m_horizontal(new QValueAxis), m_vertical(vertical ? vertical : new QValueAxis), m_emptyText(std::move(emptyText))
+Plot::Plot(const char* objectName, QString emptyText, QValueAxis* vertical, QValueAxis* horizontal)
+    : m_horizontal(horizontal ? horizontal : new QValueAxis), m_vertical(vertical ? vertical : new QValueAxis),
+      m_emptyText(std::move(emptyText))
 {
     setObjectName(objectName);
     setRenderHint(QPainter::Antialiasing);
     setFrameShape(NoFrame);
     setMinimumSize(150, 140);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
-    setBackgroundBrush(colour(Role::Canvas));
+    setFocusPolicy(Qt::NoFocus);
     chart()->legend()->hide();
     chart()->setBackgroundVisible(false);
     chart()->setMargins({2, 0, 8, 0});
     chart()->layout()->setContentsMargins(0, 0, 0, 0);
-    chart()->setTitleBrush(colour(Role::Text));
     chart()->setTitleFont(font());
     chart()->addAxis(m_horizontal, Qt::AlignBottom);
     chart()->addAxis(m_vertical, Qt::AlignLeft);
     auto small = font();
     small.setPointSizeF(small.pointSizeF() * 0.88);
-    for (auto* axis : {m_horizontal, m_vertical}) {
+    for (auto* axis : {m_horizontal, m_vertical})
         axis->setLabelsFont(small);
+    restyle();
+    onThemeChange(this, [this] { restyle(); });
+}
+
+void Plot::restyle()
+{
+    setBackgroundBrush(colour(Role::Canvas));
+    chart()->setTitleBrush(colour(Role::Text));
+    for (auto* axis : {m_horizontal, m_vertical}) {
         axis->setLabelsColor(colour(Role::QuietText));
         axis->setLinePenColor(tinted(colour(Role::Text), 0.2F));
         axis->setGridLineColor(tinted(colour(Role::Text), 0.07F));
@@ -61,6 +71,7 @@ void Plot::begin(const QString& title)
 {
     chart()->removeAllSeries();
     chart()->setTitle(title);
+    setAccessibleName(QTextDocumentFragment::fromHtml(title).toPlainText());
     viewport()->update();
 }
 

@@ -19,8 +19,8 @@ class Plot : public QChartView {
     Q_OBJECT
 
 public:
-    /// `vertical` replaces the usual axis of numbers.
-    Plot(const char* objectName, QString emptyText, QValueAxis* vertical = nullptr);
+    /// These replace the usual axes of numbers.
+    Plot(const char* objectName, QString emptyText, QValueAxis* vertical = nullptr, QValueAxis* horizontal = nullptr);
 
     /// Removes every series. `title` is HTML.
     void begin(const QString& title);
@@ -41,6 +41,7 @@ protected:
     QValueAxis* const m_vertical;
 
 private:
+    void restyle();
     void add(QAbstractSeries* series);
 
     QString m_emptyText;

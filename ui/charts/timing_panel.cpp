@@ -54,6 +54,7 @@ TimingPanel::TimingPanel(Document& document)
     connect(&document, &Document::captureChanged, this, &TimingPanel::refreshSoon);
     connect(&document, &Document::currentChanged, this, &TimingPanel::refresh);
     connect(&document, &Document::trialChanged, this, &TimingPanel::refresh);
+    onThemeChange(this, [this] { refresh(); });
 }
 
 void TimingPanel::showEvent(QShowEvent* /*event*/)
@@ -94,7 +95,7 @@ void TimingPanel::showVerdict(const Trial* trial)
     word[0] = word[0].toUpper();
     setOrHide(m_verdict, trial ? word : QString());
     setOrHide(m_estimate, trial ? qs(formatEstimate(estimate)) : QString());
-    setTextColour(m_verdict, colour(estimate.verdict));
+    setTextColour(m_verdict, roleOf(estimate.verdict));
 }
 
 void TimingPanel::drawTimeline(const CapturedGraph& graph)

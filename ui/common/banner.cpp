@@ -23,6 +23,7 @@ Banner::Banner() : m_text(makeLabel()), m_button(new QPushButton)
     setAutoFillBackground(true);
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     hide();
+    onThemeChange(this, [this] { restyle(); });
     connect(close, &QToolButton::clicked, this, &QWidget::hide);
     connect(m_button, &QPushButton::clicked, this, [this] {
         hide();
@@ -30,11 +31,17 @@ Banner::Banner() : m_text(makeLabel()), m_button(new QPushButton)
     });
 }
 
+void Banner::restyle()
+{
+    QPalette colours;
+    colours.setColor(QPalette::Window, tinted(colour(m_tone), 0.16F));
+    setPalette(colours);
+}
+
 void Banner::say(Role tone, const QString& message, const QString& actionText, std::function<void()> action)
 {
-    auto colours = palette();
-    colours.setColor(QPalette::Window, tinted(colour(tone), 0.16F));
-    setPalette(colours);
+    m_tone = tone;
+    restyle();
     m_text->setText(message);
     m_button->setText(actionText);
     m_button->setVisible(action != nullptr);

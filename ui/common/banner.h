@@ -25,6 +25,9 @@ public:
     QString message() const;
 
 private:
+    void restyle();
+
+    Role m_tone = Role::Selection;
     QLabel* m_text;
     QPushButton* m_button;
     std::function<void()> m_action;

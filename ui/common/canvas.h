@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QPixmap>
 #include <QWidget>
 
 namespace graphtune {
@@ -16,14 +17,26 @@ public:
     void zoomBy(double factor);
     double zoom() const { return m_scale; }
 
-    QPointF toWidget(QPointF point) const { return point * m_scale + m_origin; }
-    QPointF toDrawing(QPointF point) const { return (point - m_origin) / m_scale; }
+    void panBy(QPointF pixels);
+
+    QPointF toWidget(QPointF point) const { return point * m_scale + origin(); }
+    QPointF toDrawing(QPointF point) const { return (point - origin()) / m_scale; }
+    QRectF visibleArea() const { return {toDrawing({0, 0}), toDrawing(QRectF(rect()).bottomRight())}; }
+
+signals:
+    /// It has been panned, zoomed or resized.
+    void viewChanged();
 
 protected:
-    /// Like fit(), but a long drawing starts at its top, at a size that can be read.
-    void showStart();
+    /// Like fit(), but a long drawing shows `start`, at a size that can be read.
+    void showStart(QPointF start);
     /// Pans, if need be, until `area` is in view.
     void reveal(const QRectF& area);
+    bool wasMovedByUser() const { return m_framing == Framing::Manual; }
+
+    /// Says that the drawing has changed. Once this has been called, update() no longer does so: the pixels are kept,
+    /// and panning draws only what comes into view.
+    void redraw();
 
     /// Empty while there is nothing to draw.
     virtual QSizeF drawingSize() const = 0;
@@ -46,6 +59,15 @@ private:
     enum class Drag { None, Undecided, Pan, Mark };
 
     double fittingScale() const;
+    /// On a whole pixel, so that kept pixels can be moved.
+    QPointF origin() const
+    {
+        return QPointF(qRound64(m_origin.x() * devicePixelRatio()), qRound64(m_origin.y() * devicePixelRatio())) /
+               devicePixelRatio();
+    }
+    void paintArea(QPainter& painter, const QRectF& area);
+    void refreshPixels();
+    void moveTo(QPointF origin);
     void reframe(Framing framing);
     void zoomAround(QPointF anchor, double factor);
 
@@ -55,6 +77,11 @@ private:
     Drag m_drag = Drag::None;
     QPointF m_pressed;
     QPointF m_pointer;
+    QPointF m_start;
+    bool m_keepsPixels = false;
+    QPixmap m_pixels;
+    QPointF m_pixelsOrigin;
+    double m_pixelsScale = 0; ///< Zero when they are out of date.
 };
 
 } // namespace graphtune

@@ -4,6 +4,7 @@
 #include "ui/common/theme.h"
 
 #include <QPainter>
+#include <QRegularExpression>
 #include <QScopedValueRollback>
 #include <QStyledItemDelegate>
 
@@ -74,6 +75,7 @@ CardList::CardList(const char* objectName, QString emptyText, std::function<Card
     : m_model(new CardModel(std::move(cardAt), this)), m_emptyText(std::move(emptyText))
 {
     setObjectName(objectName);
+    setAccessibleName(QString(objectName).replace(QRegularExpression("([A-Z])"), " \\1").toLower());
     setModel(m_model);
     setItemDelegate(new CardDelegate(this));
     setUniformItemSizes(true);

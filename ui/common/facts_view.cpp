@@ -10,6 +10,7 @@ namespace graphtune {
 FactsView::FactsView(const char* objectName)
 {
     setObjectName(objectName);
+    setAccessibleName("Facts");
     setFrameShape(NoFrame);
     viewport()->setAutoFillBackground(false);
     document()->setDocumentMargin(0);
@@ -19,10 +20,12 @@ FactsView::FactsView(const char* objectName)
     // As high as its text, so that the panel around it does the scrolling.
     connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
             [this](const QSizeF& size) { setFixedHeight(qCeil(size.height()) + 2); });
+    onThemeChange(this, [this] { setFacts(m_facts); });
 }
 
 void FactsView::setFacts(const std::vector<Field>& facts)
 {
+    m_facts = facts;
     QString html = "<table width='100%' cellspacing='0' cellpadding='2'>";
     for (const auto& [name, text] : facts)
         html += QString("<tr><td width='36%' style='color:%1'>%2</td><td>%3</td></tr>")

@@ -12,6 +12,9 @@ public:
     explicit FactsView(const char* objectName);
 
     void setFacts(const std::vector<Field>& facts);
+
+private:
+    std::vector<Field> m_facts;
 };
 
 } // namespace graphtune

@@ -1,5 +1,7 @@
 #include "ui/common/job.h"
 
+#include "core/base/error.h"
+
 #include <QCoreApplication>
 #include <QPointer>
 #include <QThreadPool>
@@ -31,6 +33,8 @@ void Job::run(const QString& title, std::function<Completion(Progress&)> work)
         Completion completion;
         try {
             completion = work(*progress);
+        } catch (const std::bad_alloc&) {
+            completion = [self] { emit self->failed(outOfMemory); };
         } catch (const std::exception& error) {
             completion = [self, message = QString::fromUtf8(error.what())] { emit self->failed(message); };
         }

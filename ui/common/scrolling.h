@@ -10,6 +10,7 @@ inline QWidget* scrolling(QWidget* content)
     auto* area = new QScrollArea;
     area->setWidget(content);
     area->setWidgetResizable(true);
+    area->setFocusPolicy(Qt::ClickFocus);
     area->setFrameShape(QFrame::NoFrame);
     area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     area->setMinimumWidth(280);

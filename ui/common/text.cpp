@@ -1,6 +1,6 @@
 #include "ui/common/text.h"
 
-#include "ui/common/theme.h"
+#include <QVariant>
 
 namespace graphtune {
 
@@ -19,7 +19,7 @@ QLabel* makeLabel(const QString& text, Emphasis emphasis, const char* objectName
     font.setPointSizeF(font.pointSizeF() * (emphasis == Emphasis::Heading ? 1.25 : 1));
     label->setFont(font);
     if (emphasis == Emphasis::Quiet)
-        setTextColour(label, colour(Role::QuietText));
+        setTextColour(label, Role::QuietText);
     return label;
 }
 
@@ -29,12 +29,19 @@ void setOrHide(QLabel* label, const QString& text)
     label->setVisible(!text.isEmpty());
 }
 
-void setTextColour(QWidget* widget, const QColor& colour)
+void setTextColour(QWidget* widget, Role role)
 {
-    auto palette = widget->palette();
-    palette.setColor(QPalette::WindowText, colour);
-    widget->setPalette(palette);
+    constexpr const char* key = "textRole";
+    const auto restyle = [widget] {
+        QPalette palette;
+        palette.setColor(QPalette::WindowText, colour(static_cast<Role>(widget->property(key).toInt())));
+        widget->setPalette(palette);
+    };
+    if (!widget->property(key).isValid())
+        onThemeChange(widget, restyle);
+    widget->setProperty(key, static_cast<int>(role));
     widget->setForegroundRole(QPalette::WindowText);
+    restyle();
 }
 
 } // namespace graphtune

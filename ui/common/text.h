@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/common/theme.h"
+
 #include <QFile>
 #include <QLabel>
 #include <QString>
@@ -27,6 +29,12 @@ inline QString plainTooltip(const QString& text)
     return "<p style='white-space:pre-wrap'>" + shown.toHtmlEscaped() + "</p>";
 }
 
+/// Lets a long enum name wrap at its underscores.
+inline QString wrappable(std::string_view text)
+{
+    return qs(text).replace("_UPDATE_", "_UPDATE_\u200b").replace("_ERROR_", "_ERROR_\u200b");
+}
+
 enum class Emphasis { Normal, Quiet, Strong, Heading };
 
 /// Wraps, and never takes its text for HTML.
@@ -35,6 +43,7 @@ QLabel* makeLabel(const QString& text = {}, Emphasis emphasis = Emphasis::Normal
 /// Hides the label while it has nothing to say.
 void setOrHide(QLabel* label, const QString& text);
 
-void setTextColour(QWidget* widget, const QColor& colour);
+/// It follows the theme from then on.
+void setTextColour(QWidget* widget, Role role);
 
 } // namespace graphtune

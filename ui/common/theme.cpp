@@ -1,17 +1,77 @@
 #include "ui/common/theme.h"
 
-#include <QGuiApplication>
+#include <QApplication>
 #include <QPalette>
+#include <QPointer>
+#include <QTimer>
 
 namespace graphtune {
 namespace {
 
 QColor lightOrDark(QRgb onLight, QRgb onDark)
 {
-    return QGuiApplication::palette().base().color().lightnessF() > 0.5F ? onLight : onDark;
+    return isDarkTheme() ? onDark : onLight;
 }
 
+QPalette paletteOf(QRgb window, QRgb base, QRgb button, QRgb text, QRgb faint)
+{
+    QPalette palette(QColor{button}, QColor{window});
+    palette.setColor(QPalette::Base, base);
+    palette.setColor(QPalette::AlternateBase, window);
+    palette.setColor(QPalette::Highlight, 0x2f74c0);
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    palette.setColor(QPalette::PlaceholderText, faint);
+    for (const auto role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
+        palette.setColor(role, text);
+        palette.setColor(QPalette::Disabled, role, faint);
+    }
+    return palette;
+}
+
+/// Times out once after each change of the palette, when every widget has the new one.
+class PaletteWatcher : public QTimer {
+public:
+    PaletteWatcher() : QTimer(QCoreApplication::instance())
+    {
+        setSingleShot(true);
+        parent()->installEventFilter(this);
+    }
+
+    bool eventFilter(QObject* watched, QEvent* event) override
+    {
+        if (event->type() == QEvent::ApplicationPaletteChange && watched == parent())
+            start(0);
+        return false;
+    }
+};
+
 } // namespace
+
+void setTheme(Theme theme)
+{
+    // A palette that sets nothing leaves every colour to the system.
+    QApplication::setPalette(theme == Theme::Light  ? paletteOf(0xefefef, 0xffffff, 0xefefef, 0x000000, 0x8a8a8a)
+                             : theme == Theme::Dark ? paletteOf(0x2b2d31, 0x1e1f22, 0x3a3d42, 0xe6e7e9, 0x80848b)
+                                                    : QPalette());
+}
+
+void onThemeChange(QObject* owner, std::function<void()> restyle)
+{
+    static QPointer<QTimer> watcher;
+    if (!watcher)
+        watcher = new PaletteWatcher;
+    QObject::connect(watcher, &QTimer::timeout, owner, std::move(restyle));
+}
+
+Role roleOf(Verdict verdict)
+{
+    return verdict == Verdict::Faster ? Role::Good : verdict == Verdict::Slower ? Role::Bad : Role::QuietText;
+}
+
+bool isDarkTheme()
+{
+    return QGuiApplication::palette().base().color().lightnessF() <= 0.5F;
+}
 
 QColor colour(Role role)
 {
@@ -39,27 +99,9 @@ QColor colour(Role role)
     return {};
 }
 
-QColor colour(NodeKind kind)
-{
-    switch (kind) {
-    case NodeKind::Kernel:
-        return lightOrDark(0x4a7fb8, 0x6c9fd6);
-    case NodeKind::Memcpy:
-    case NodeKind::Memset:
-        return lightOrDark(0x2a9d82, 0x4fc0a4);
-    case NodeKind::MemAlloc:
-    case NodeKind::MemFree:
-        return lightOrDark(0x9467bd, 0xb794da);
-    case NodeKind::Host:
-        return lightOrDark(0xc05c96, 0xdd8ab9);
-    default:
-        return colour(Role::Line);
-    }
-}
-
 QColor colour(Verdict verdict)
 {
-    return colour(verdict == Verdict::Faster ? Role::Good : verdict == Verdict::Slower ? Role::Bad : Role::QuietText);
+    return colour(roleOf(verdict));
 }
 
 QColor colour(Ink ink)

@@ -4,14 +4,26 @@
 #include "core/tuning/comparison.h"
 
 #include <QColor>
+#include <QObject>
+
+#include <functional>
 
 namespace graphtune {
 
 enum class Role { Canvas, Text, QuietText, Line, Selection, Original, Variant, Good, Bad, Caution };
 
+enum class Theme { System, Light, Dark };
+
+void setTheme(Theme theme);
+bool isDarkTheme();
+
+/// Calls `restyle` whenever the palette has changed, for as long as `owner` lives.
+void onThemeChange(QObject* owner, std::function<void()> restyle);
+
+Role roleOf(Verdict verdict);
+
 /// Follows the system's palette, light or dark.
 QColor colour(Role role);
-QColor colour(NodeKind kind);
 QColor colour(Verdict verdict);
 QColor colour(Ink ink);
 

@@ -1,5 +1,6 @@
 #include "ui/document/document.h"
 
+#include "core/analysis/edit_rules.h"
 #include "core/live/experiment.h"
 #include "ui/common/text.h"
 
@@ -38,7 +39,8 @@ private:
     int m_gesture;
 };
 
-Document::Document(Capture capture, QString title) : m_title(std::move(title)), m_capture(std::move(capture))
+Document::Document(Capture capture, QString title)
+    : m_title(std::move(title)), m_capture(std::move(capture)), m_groups(m_capture)
 {
     setCurrent(0);
 }
@@ -48,7 +50,18 @@ Document::Document(std::unique_ptr<Session> session, QString title) : Document(C
     m_session = std::move(session);
     m_hasProgram = true;
     connect(&m_newsTimer, &QTimer::timeout, this, &Document::takeNews);
-    m_newsTimer.start(100);
+    setEager(false);
+}
+
+void Document::setEager(bool eager)
+{
+    if (isLive())
+        m_newsTimer.start(eager ? 20 : 100);
+}
+
+std::vector<GraphId> Document::identicalGraphs() const
+{
+    return current() ? m_groups.around(m_current) : std::vector<GraphId>();
 }
 
 const CapturedGraph* Document::current() const
@@ -65,6 +78,7 @@ void Document::setCurrent(GraphId id)
 {
     m_current = id;
     m_selection.clear();
+    m_marks.clear();
     auto& stack = m_editing[id].undoStack;
     m_undoGroup.addStack(&stack);
     m_undoGroup.setActiveStack(&stack);
@@ -88,6 +102,20 @@ void Document::select(std::vector<NodeId> nodes)
     emit selectionChanged();
 }
 
+void Document::setMarks(std::map<NodeId, Role> marks)
+{
+    m_marks = std::move(marks);
+    emit marksChanged();
+}
+
+void Document::addRecords(std::span<const Record> records)
+{
+    for (const auto& record : records)
+        m_capture.add(record);
+    m_groups.catchUp(m_capture);
+    emit captureChanged();
+}
+
 const Edits& Document::draft() const
 {
     return editing().draft;
@@ -97,6 +125,85 @@ void Document::setDraft(Edits edits, const QString& description, int gesture)
 {
     if (edits != draft())
         m_editing[m_current].undoStack.push(new DraftChange(*this, std::move(edits), description, gesture));
+}
+
+bool Document::hasEdits() const
+{
+    return std::ranges::any_of(m_editing, [](const auto& entry) { return !entry.second.draft.empty(); });
+}
+
+bool Document::hasUnsavedEdits() const
+{
+    return std::ranges::any_of(m_editing, [&](const auto& entry) {
+        const auto& state = entry.second;
+        if (state.draft.empty() || state.draft == state.saved)
+            return false;
+        const auto& trials = m_capture.graphs()[entry.first].trials;
+        // What a program was given is saved as it arrives, and a prediction only with the capture.
+        return std::ranges::none_of(trials, [&](const Trial& trial) {
+            return trial.start.edits == state.draft &&
+                   (!trial.start.outcome.predicted || std::cmp_less(&trial - trials.data(), state.savedTrials));
+        });
+    });
+}
+
+void Document::markDraftsSaved()
+{
+    for (auto& [id, state] : m_editing)
+        state.saved = state.draft;
+}
+
+void Document::markHistorySaved()
+{
+    for (auto& [id, state] : m_editing)
+        state.savedTrials = id < m_capture.graphs().size() ? m_capture.graphs()[id].trials.size() : 0;
+}
+
+Recipe Document::recipe() const
+{
+    Recipe recipe;
+    // Drafts last, so that they replace what an identical graph was started with.
+    for (const auto& group : m_groups.all())
+        if (const auto& graph = m_capture.graphs()[group[0]]; graph.recipe)
+            recipe.set(*graph.graph.borrow(), graph.withRecipe({}));
+    for (const auto& [id, state] : m_editing) {
+        if (state.draft.empty())
+            continue;
+        const auto& graph = m_capture.graphs()[id];
+        recipe.set(*graph.graph, graph.withRecipe(state.draft),
+                   graph.trials.empty() ? 0 : graph.trials.back().start.outcome.streamPriority);
+    }
+    return recipe;
+}
+
+bool Document::risksAreConfirmed() const
+{
+    return std::ranges::all_of(m_editing, [&](const auto& entry) {
+        const auto& [id, state] = entry;
+        return state.draft.empty() || state.draft == state.confirmed ||
+               risksOf(*m_capture.graphs()[id].graph, state.draft).empty();
+    });
+}
+
+std::size_t Document::fillIn(const Recipe& recipe)
+{
+    std::set<std::size_t> used;
+    for (const auto& group : m_groups.all()) {
+        const auto& stored = m_capture.graphs()[group[0]].graph;
+        const auto shape = stored.fingerprint().shape;
+        const auto mayFit = [&](const RecipeRule& rule) { return rule.shape.value_or(shape) == shape; };
+        if (used.size() == recipe.rules.size() || std::ranges::none_of(recipe.rules, mayFit))
+            continue;
+        const auto graph = stored.borrow();
+        if (const auto rule = recipe.ruleFor(*graph); rule && used.insert(*rule).second) {
+            auto edits = *editsFor(recipe.rules[*rule], *graph);
+            requireValid(*graph, edits);
+            setCurrent(group[0]);
+            setDraft(std::move(edits), "loading a recipe");
+            m_editing[m_current].saved = draft();
+        }
+    }
+    return used.size();
 }
 
 const Trial* Document::shownTrial() const
@@ -122,7 +229,7 @@ bool Document::canApply() const
     if (!current() || draft().empty() || isApplying())
         return false;
     const auto* active = current()->activeTrial();
-    return !isLive() || (current()->lockReason.empty() && (!active || active->start.edits != draft()));
+    return !isLive() || (!current()->destroyedAt && (!active || active->start.edits != draft()));
 }
 
 bool Document::canRevert() const
@@ -136,10 +243,18 @@ void Document::apply(bool riskConfirmed, bool assumeNodePriority)
         return;
     auto& state = m_editing[m_current];
     try {
-        if (isLive())
-            state.awaited = m_session->apply(m_current, *current()->graph, draft(), riskConfirmed);
-        else
+        if (isLive()) {
+            auto targets = m_appliesToAll ? identicalGraphs() : std::vector{m_current};
+            std::erase_if(targets, [&](GraphId id) { return m_capture.graphs()[id].destroyedAt.has_value(); });
+            state.awaited = m_session->apply(targets, *current()->graph, draft(), {.riskConfirmed = riskConfirmed});
+            for (const GraphId id : targets) {
+                m_editing[id].sharers = targets;
+                m_editing[id].draft = state.draft;
+                m_editing[id].confirmed = state.draft;
+            }
+        } else {
             m_capture.add(predictTrial(m_capture, m_current, draft(), assumeNodePriority));
+        }
     } catch (const Error& error) {
         emit problem(error.what());
     }
@@ -149,9 +264,22 @@ void Document::apply(bool riskConfirmed, bool assumeNodePriority)
 
 void Document::revert()
 {
-    if (isLive())
-        m_session->revert(m_current);
+    auto targets = m_appliesToAll ? std::exchange(m_editing[m_current].sharers, {}) : std::vector<GraphId>();
+    std::erase(targets, m_current);
+    for (const GraphId id : targets)
+        m_editing[id].draft.clear();
+    targets.push_back(m_current);
+    for (const GraphId id : targets)
+        if (isLive())
+            m_session->revert(id);
     setDraft({}, "revert");
+}
+
+void Document::timeNodes()
+{
+    constexpr std::uint64_t launches = 9;
+    if (isLive() && current())
+        m_session->timeNodes(m_current, launches);
 }
 
 void Document::stop()
@@ -165,26 +293,49 @@ void Document::takeNews()
     const auto news = m_session->takeNews();
     const bool hadGraph = current() != nullptr;
     bool trialsChanged = false;
+    bool replaced = false;
+    bool deferred = false;
     for (const auto& record : news.records) {
         m_capture.add(record);
-        if (const auto* started = std::get_if<TrialStarted>(&record))
+        if (const auto* started = std::get_if<TrialStarted>(&record); started && !started->searching) {
             m_editing[started->graph].awaited = 0;
-        trialsChanged |= !std::holds_alternative<Launches>(record);
+            deferred |= started->graph == m_current && started->outcome.route == Route::AtNextStart;
+        }
+        const auto* changed = std::get_if<GraphChanged>(&record);
+        replaced |= changed && changed->graph == m_current;
+        trialsChanged |= std::visit(
+            [&]<typename Content>(const Content& content) {
+                if constexpr (std::same_as<Content, TrialStarted>)
+                    return !content.searching;
+                else if constexpr (std::same_as<Content, TrialEnded>)
+                    return std::ranges::count(m_capture.graphs()[content.graph].trials, content.trial,
+                                              [](const Trial& trial) { return trial.start.trial; }) > 0;
+                else if constexpr (std::same_as<Content, GraphLocked> || std::same_as<Content, GraphDestroyed>)
+                    return content.graph == m_current;
+                else
+                    return std::same_as<Content, ProgramEnded>;
+            },
+            record);
     }
+    m_groups.catchUp(m_capture);
     if (m_capture.ending()) {
         m_newsTimer.stop();
         m_session.reset();
     }
+    // More than the view keeps would only hold the window up.
+    constexpr std::size_t mostShown = 256 << 10;
     if (!news.output.empty())
-        emit outputReceived(m_outputDecoder(QByteArrayView(news.output)));
+        emit outputReceived(m_outputDecoder(QByteArrayView(news.output).last(std::min(mostShown, news.output.size()))));
     for (const auto& message : news.problems)
         emit problem(qs(message));
-    if (!hadGraph && current())
+    if ((!hadGraph && current()) || replaced)
         emit currentChanged();
     if (!news.records.empty())
         emit captureChanged();
     if (trialsChanged)
         emit trialChanged();
+    if (deferred)
+        emit deferredToNextStart();
     if (!isLive())
         emit ended();
 }

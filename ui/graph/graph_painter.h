@@ -1,20 +1,23 @@
 #pragma once
 
-#include "core/graph/edits.h"
 #include "ui/common/geometry.h"
+#include "ui/graph/look.h"
 
 #include <QPainter>
 
 namespace graphtune {
 
-struct GraphMarks {
-    std::span<const NodeId> selection; ///< In ascending order.
-    const Edits& edits;
-    std::optional<NodeId> errorNode;
-};
+/// Draws what lies in `area`, in layout coordinates, with as much detail as the painter's scale leaves room for.
+void paintGraph(QPainter& painter, const Look& look, const QRectF& area);
 
-/// Draws the part of a laid-out graph that lies in `visible`, in layout coordinates, with less detail when small.
-void paintGraph(QPainter& painter, const Graph& graph, const Layout& layout, const GraphMarks& marks,
-                const QRectF& visible);
+/// All of it, in full detail and without the window's controls. Throws Cancelled.
+void printGraph(QPainter& painter, const Look& look, Progress& progress);
+
+/// Returns the width that it takes. With no painter, it only measures.
+double paintLegend(QPainter* painter, const QFontMetricsF& metrics, const Look& look, const QRectF& area);
+
+/// The parts of a group's heading that open or close it, and that choose between one repeat and all.
+QRectF toggleRect(const QRectF& heading);
+QRectF badgeRect(const QRectF& heading, const NodeGroup& group);
 
 } // namespace graphtune

@@ -1,152 +1,155 @@
 #include "ui/graph/graph_view.h"
 
-#include "core/graph/labels.h"
-#include "core/layout/layout.h"
+#include "core/base/text.h"
 #include "ui/common/text.h"
 #include "ui/graph/graph_painter.h"
+#include "ui/graph/minimap.h"
 
-#include <QMouseEvent>
+#include <QEvent>
+#include <fmt/ranges.h>
+
+#include <ranges>
 
 namespace graphtune {
 
-GraphView::GraphView(Document& document) : m_document(document)
+GraphView::GraphView(Document& document) : m_document(document), m_state(document)
 {
     setAccessibleName("Node graph");
-    connect(&document, &Document::currentChanged, this, &GraphView::layOutCurrent);
-    connect(&document, &Document::trialChanged, this, &GraphView::revealErrorNode);
-    for (const auto signal : {&Document::selectionChanged, &Document::draftChanged, &Document::trialChanged})
-        connect(&document, signal, this, qOverload<>(&QWidget::update));
-    connect(&m_layoutJob, &Job::runningChanged, this, qOverload<>(&QWidget::update));
-    connect(&m_layoutJob, &Job::failed, &document, &Document::problem);
-    layOutCurrent();
+    connect(&m_state, &GraphState::lookChanged, this, &GraphView::takeLook);
+    connect(&document, &Document::selectionChanged, this, [this] {
+        if (!m_isSelecting)
+            revealNodes(m_document.selection());
+    });
+    connect(&layoutJob(), &Job::runningChanged, this, qOverload<>(&QWidget::update));
+    connect(&document, &Document::ended, this, qOverload<>(&QWidget::update));
+    new Minimap(m_state, *this);
 }
 
-void GraphView::layOutCurrent()
+void GraphView::takeLook()
 {
-    m_layout.reset();
-    m_revealed.reset();
-    if (!m_document.current())
+    const auto before = std::exchange(m_look, m_state.look());
+    redraw();
+    if (!m_look) {
+        m_toReveal.clear();
+        m_opened.reset();
         return;
-    m_layoutJob.start(
-        "Laying out the graph",
-        [shown = m_document.current()->graph](Progress& progress) { return layOut(*shown, progress); },
-        [this](Layout layout) {
-            m_layout = std::move(layout);
-            showStart();
-            revealErrorNode();
-        });
+    }
+    if (!before || before->drawing != m_look->drawing) {
+        const bool isUntouched = !m_opened && !wasMovedByUser() && m_document.selection().empty();
+        if (before && !isUntouched)
+            keepInPlace(*before);
+        else if (!m_look->marks.empty())
+            showStart(toRect(m_look->picture().headingOf(0)).center());
+        revealNodes(std::exchange(m_toReveal, {}));
+    }
+    if (const auto error = m_look->highlights.errorNode; error && (!before || before->highlights.errorNode != error))
+        revealNodes({&*error, 1});
 }
 
-std::span<const Box> GraphView::boxes() const
+/// The group that was opened stays where it was; otherwise the selection does, or what was in the middle.
+void GraphView::keepInPlace(const Look& before)
 {
-    return m_layout ? std::span(m_layout->nodes) : std::span<const Box>();
+    const auto group = std::exchange(m_opened, std::nullopt);
+    if (before.marks.empty())
+        return;
+    const auto middle = visibleArea().center();
+    const auto cornerOf = [](const Look& look, BoxId box) { return toPoint(look.picture().headingOf(box).corner); };
+    const auto nearest = [&] {
+        const auto boxes = std::views::iota(BoxId{0}, static_cast<BoxId>(before.marks.size()));
+        return before.scene()
+            .boxes[std::ranges::min(boxes, {},
+                                    [&](BoxId box) { return (cornerOf(before, box) - middle).manhattanLength(); })]
+            .node;
+    };
+    const NodeId node = m_document.selection().empty() ? nearest() : m_document.selection()[0];
+    const auto anchorIn = [&](const Look& look) {
+        const auto& boxes = look.scene().boxes;
+        const auto opened = group ? std::ranges::find(boxes, group, &SceneBox::group) : boxes.end();
+        return cornerOf(look, opened != boxes.end() ? opened - boxes.begin() : look.scene().boxOf[node]);
+    };
+    panBy((anchorIn(before) - anchorIn(*m_look)) * zoom());
 }
 
-std::optional<NodeId> GraphView::errorNode() const
+void GraphView::revealNodes(std::span<const NodeId> nodes)
 {
-    const auto* trial = m_document.shownTrial();
-    if (!trial || !trial->start.outcome.result)
-        return std::nullopt;
-    return trial->start.outcome.result->errorNode;
-}
-
-void GraphView::revealErrorNode()
-{
-    const auto node = errorNode();
-    if (isLaidOut() && std::exchange(m_revealed, node) != node && node)
-        reveal(toRect(boxes()[*node]));
+    if (!m_look || layoutJob().isRunning()) {
+        m_toReveal.assign(nodes.begin(), nodes.end());
+        return;
+    }
+    if (nodes.empty())
+        return;
+    const auto& scene = m_look->scene();
+    const auto& groups = m_look->exhibit.structure().groups;
+    // One node in a closed block cannot be told from the others, so the block is opened.
+    if (const auto& box = scene.boxes[scene.boxOf[nodes[0]]];
+        nodes.size() == 1 && box.group && !box.isFrame && groups[*box.group].length > 1 &&
+        (box.node != nodes[0] || groups[*box.group].kind != GroupKind::Holder)) {
+        m_toReveal = {nodes[0]};
+        open(*box.group, opened(groups[*box.group], Opening::Closed));
+        return;
+    }
+    const auto rectOf = [&](NodeId node) { return toRect(m_look->picture().headingOf(scene.boxOf[node])); };
+    const auto visible = visibleArea();
+    if (std::ranges::none_of(nodes, [&](NodeId node) { return visible.contains(rectOf(node)); }))
+        reveal(rectOf(nodes[0]));
 }
 
 QRectF GraphView::nodeRect(NodeId id) const
 {
-    const auto box = toRect(boxes()[id]);
+    const auto box = toRect(m_look->picture().layout.nodes[m_look->scene().boxOf[id]]);
     return {toWidget(box.topLeft()), toWidget(box.bottomRight())};
+}
+
+QRectF GraphView::headingRect(BoxId box) const
+{
+    const auto heading = toRect(m_look->picture().headingOf(box));
+    return {toWidget(heading.topLeft()), toWidget(heading.bottomRight())};
 }
 
 QSizeF GraphView::drawingSize() const
 {
-    return m_layout ? QSizeF(m_layout->size.width, m_layout->size.height) : QSizeF(0, 0);
+    return m_look ? toRect({{}, m_look->picture().layout.size}).size() : QSizeF(0, 0);
 }
 
 QString GraphView::emptyText() const
 {
     if (!m_document.current())
         return m_document.isLive() ? "Waiting for the program to make its first graph…" : "There is no graph to show.";
-    if (m_layoutJob.isRunning())
+    if (m_state.isLayingOut())
         return {};
-    return isLaidOut() ? "This graph has no nodes." : "The graph has not been laid out. Click here to try again.";
+    if (!isLaidOut())
+        return "The graph has not been laid out. Click here to try again.";
+    return m_document.current()->graph->observedOrder ? qs(fmt::to_string(fmt::join(m_document.capture().notes(), " ")))
+                                                      : "This graph has no nodes.";
 }
 
 void GraphView::paintDrawing(QPainter& painter, const QRectF& visible)
 {
-    if (m_layout)
-        paintGraph(painter, graph(), *m_layout, {m_document.selection(), m_document.draft(), errorNode()}, visible);
-}
-
-std::optional<NodeId> GraphView::nodeAt(QPointF point) const
-{
-    // From the end, where the innermost nodes are.
-    for (auto id = static_cast<NodeId>(boxes().size()); id-- > 0;)
-        if (toRect(boxes()[id]).contains(point))
-            return id;
-    return std::nullopt;
+    paintGraph(painter, *m_look, visible);
 }
 
 QString GraphView::tooltipAt(QPointF point) const
 {
-    const auto id = nodeAt(point);
+    const auto id = boxAt(point);
     if (!id)
         return {};
-    const auto& node = graph().nodes[*id];
-    return qs(fmt::format("Node {}: {}", *id, node.name.empty() ? nodeTitle(node) : demangled(node.name)));
+    const auto& box = m_look->scene().boxes[*id];
+    if (const auto opening = openingAt(point, *id))
+        return *opening == Opening::Closed ? "Close" : *opening == Opening::Once ? "Draw it once" : "Draw all of it";
+    const auto text = m_look->exhibit.textOf(*id);
+    const auto& name = m_look->exhibit.structure().names.of(box.node).full;
+    const auto count = m_look->scene().nodesOf(*id).size();
+    if (box.group && m_look->exhibit.structure().groups[*box.group].length > 1 && !text.badge.empty())
+        return qs(fmt::format("{} {}, from node {}\n{}", text.title, text.badge, box.node, text.detail));
+    return qs(trimmed(fmt::format("Node {}{}: {}\n{}", box.node,
+                                  count > 1 ? fmt::format(" and {} more", count - 1) : "", name, text.detail)));
 }
 
-void GraphView::selectWhere(const std::function<bool(NodeId)>& wanted)
+void GraphView::changeEvent(QEvent* event)
 {
-    std::vector<NodeId> nodes;
-    for (NodeId id = 0; id < boxes().size(); ++id)
-        if (wanted(id))
-            nodes.push_back(id);
-    m_document.select(std::move(nodes));
-}
-
-void GraphView::selectAllKernels()
-{
-    selectWhere([&](NodeId id) { return graph().nodes[id].kind == NodeKind::Kernel; });
-}
-
-void GraphView::clickedAt(QPointF point, Qt::KeyboardModifiers modifiers)
-{
-    if (!isLaidOut() && !m_layoutJob.isRunning())
-        layOutCurrent();
-    const auto hit = nodeAt(point);
-    const bool extends = modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier);
-    selectWhere(
-        [&](NodeId id) { return (extends && std::ranges::binary_search(m_document.selection(), id)) != (hit == id); });
-}
-
-void GraphView::areaMarked(const QRectF& area)
-{
-    selectWhere([&](NodeId id) { return area.contains(toRect(boxes()[id]).center()); });
-}
-
-void GraphView::mouseDoubleClickEvent(QMouseEvent* event)
-{
-    if (const auto hit = nodeAt(toDrawing(event->position()))) {
-        const auto& model = graph().nodes[*hit];
-        selectWhere(
-            [&](NodeId id) { return graph().nodes[id].kind == model.kind && graph().nodes[id].name == model.name; });
-    }
-}
-
-void GraphView::keyPressEvent(QKeyEvent* event)
-{
-    if (event->key() == Qt::Key_Escape)
-        m_document.select({});
-    else if (event->key() == Qt::Key_Space)
-        fit();
-    else
-        Canvas::keyPressEvent(event);
+    if (event->type() == QEvent::PaletteChange)
+        m_state.restyle();
+    Canvas::changeEvent(event);
 }
 
 } // namespace graphtune

@@ -4,6 +4,8 @@
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 
+#include <fmt/ranges.h>
+
 #include <QCheckBox>
 #include <QGridLayout>
 #include <QMessageBox>
@@ -12,29 +14,20 @@
 namespace graphtune {
 namespace {
 
-QString firstOf(const std::vector<std::string>& risks, std::size_t most)
-{
-    QStringList lines;
-    for (const auto& risk : std::span(risks).first(std::min(most, risks.size())))
-        lines << qs(risk);
-    if (risks.size() > most)
-        lines << QString("And %1 more.").arg(risks.size() - most);
-    return lines.join('\n');
-}
-
 QString statusOf(const Document& document, const Trial& trial)
 {
-    const auto state = trial.start.outcome.predicted ? "predicted, not measured"
-                       : !trial.applied()            ? "not applied"
-                       : trial.end                   ? qs(trial.end->reason).toLower().chopped(1)
-                       : document.isLive()           ? "alternating with the original"
-                                                     : QString("ran until the end");
+    const auto state = trial.start.outcome.predicted                     ? "predicted, not measured"
+                       : trial.start.outcome.route == Route::AtNextStart ? "waits for the next start"
+                       : !trial.applied()                                ? "not applied"
+                       : trial.end                                       ? qs(trial.end->reason).toLower().chopped(1)
+                       : document.isLive()                               ? "alternating with the original"
+                                                                         : QString("ran until the end");
     return QString("Edit %1: %2").arg(&trial - document.current()->trials.data() + 1).arg(state);
 }
 
 } // namespace
 
-void ApplyPanel::Answer::show(const QString& text, const QColor& ink, std::string_view explanation) const
+void ApplyPanel::Answer::show(const QString& text, Role ink, std::string_view explanation) const
 {
     caption->setVisible(!text.isEmpty());
     setOrHide(headline, text);
@@ -45,8 +38,9 @@ void ApplyPanel::Answer::show(const QString& text, const QColor& ink, std::strin
 ApplyPanel::ApplyPanel(Document& document)
     : m_document(document), m_draft(makeLabel({}, Emphasis::Normal, "draft")),
       m_warning(makeLabel({}, Emphasis::Normal, "warning")),
-      m_assumeNodePriority(new QCheckBox("Assume node priorities are on")), m_apply(new QPushButton),
-      m_revert(new QPushButton("Revert")), m_status(makeLabel({}, Emphasis::Quiet, "trialStatus"))
+      m_assumeNodePriority(new QCheckBox("Assume node priorities are on")), m_toAll(new QCheckBox),
+      m_apply(new QPushButton), m_revert(new QPushButton("Revert")),
+      m_status(makeLabel({}, Emphasis::Quiet, "trialStatus"))
 {
     m_apply->setObjectName("apply");
     m_apply->setDefault(true);
@@ -54,14 +48,25 @@ ApplyPanel::ApplyPanel(Document& document)
     m_revert->setToolTip("Drop the edits, and run only the program's own graph");
     m_assumeNodePriority->setObjectName("assumeNodePriority");
     m_assumeNodePriority->setToolTip("A dump does not say whether the graph was instantiated with USE_NODE_PRIORITY");
-    setTextColour(m_warning, colour(Role::Caution));
+    m_toAll->setObjectName("toAll");
+    m_toAll->setChecked(true);
+    m_toAll->setToolTip("Ranks then choose the same arm for the same launch");
+    setTextColour(m_warning, Role::Caution);
 
     auto* column = new QVBoxLayout(this);
     auto* buttons = new QHBoxLayout;
     auto* answers = new QGridLayout;
     buttons->addWidget(m_apply);
     buttons->addWidget(m_revert);
+    auto* tune = new QPushButton("Tune");
+    tune->setObjectName("tune");
+    tune->setToolTip("Search for the best settings while the program runs (Ctrl+U)");
+    buttons->addWidget(tune);
+    tune->setVisible(document.isLive());
+    connect(tune, &QPushButton::clicked, this, &ApplyPanel::tuneRequested);
+    connect(&document, &Document::ended, tune, &QWidget::hide);
     column->addLayout(buttons);
+    column->addWidget(m_toAll);
     column->addWidget(m_draft);
     column->addWidget(m_warning);
     column->addWidget(m_assumeNodePriority);
@@ -86,6 +91,8 @@ ApplyPanel::ApplyPanel(Document& document)
     m_check = addAnswer("Check", "check");
 
     connect(m_apply, &QPushButton::clicked, this, &ApplyPanel::apply);
+    connect(m_toAll, &QCheckBox::toggled, &document, &Document::setAppliesToAll);
+    connect(&document, &Document::captureChanged, this, &ApplyPanel::refreshScope);
     connect(m_revert, &QPushButton::clicked, &document, &Document::revert);
     connect(&document, &Document::draftChanged, this, &ApplyPanel::refreshDraft);
     for (const auto signal : {&Document::currentChanged, &Document::trialChanged})
@@ -105,7 +112,7 @@ void ApplyPanel::apply()
     auto* question = new QMessageBox(QMessageBox::Warning, "Risky edit", {}, QMessageBox::Cancel, this);
     question->setTextFormat(Qt::PlainText);
     question->setText("This edit can change the program's results, or hang it. Revert cannot undo that.\n\n" +
-                      firstOf(risks, 5));
+                      qs(fmt::to_string(fmt::join(risks, "\n"))));
     question->setAttribute(Qt::WA_DeleteOnClose);
     auto* confirm = question->addButton("Apply anyway", QMessageBox::DestructiveRole);
     confirm->setObjectName("confirmRisk");
@@ -114,8 +121,16 @@ void ApplyPanel::apply()
     question->open();
 }
 
+void ApplyPanel::refreshScope()
+{
+    const auto count = m_document.isLive() ? m_document.identicalGraphs().size() : 0;
+    m_toAll->setVisible(count > 1);
+    m_toAll->setText(QString("To all %1 identical graphs").arg(count));
+}
+
 void ApplyPanel::refreshDraft()
 {
+    refreshScope();
     const auto* current = m_document.current();
     const auto& draft = m_document.draft();
     m_apply->setText(m_document.isLive() ? "Apply" : "Predict");
@@ -127,10 +142,14 @@ void ApplyPanel::refreshDraft()
     m_assumeNodePriority->setVisible(current && !current->graph->flags &&
                                      attributesOf(draft).contains(Attribute::Priority));
     const auto risks = current ? risksOf(*current->graph, draft) : std::vector<std::string>();
-    if (current && m_document.isLive() && !current->lockReason.empty())
-        setOrHide(m_warning, "This graph cannot be edited. " + qs(current->lockReason));
+    if (current && m_document.isLive() && current->destroyedAt)
+        setOrHide(m_warning, "The program has destroyed this graph.");
+    else if (current && m_document.isLive() && !current->lockReason.empty() &&
+             (current->trials.empty() || current->trials.back().start.outcome.routeNote != current->lockReason))
+        setOrHide(m_warning, "This graph cannot be edited while it runs. " + qs(current->lockReason));
     else
-        setOrHide(m_warning, risks.empty() ? QString() : "Risky. " + firstOf(risks, 1));
+        setOrHide(m_warning,
+                  risks.empty() ? QString() : "Risky. " + qs(risks[0]) + (risks.size() > 1 ? " So are others." : ""));
 }
 
 void ApplyPanel::refreshOutcome()
@@ -139,8 +158,8 @@ void ApplyPanel::refreshOutcome()
     const auto* trial = m_document.isApplying() ? nullptr : m_document.shownTrial();
     if (!trial) {
         setOrHide(m_status, m_document.isApplying()
-                                ? "Applying… The first edit on a driver calibrates it, and an OpenCL "
-                                  "edit waits for the next launch. Revert calls it off."
+                                ? "Applying… The first edit on a driver calibrates it, and an edit may wait "
+                                  "for the program's next launch or update. Revert calls it off."
                                 : "");
         for (const auto* answer : {&m_result, &m_route, &m_check})
             answer->show({}, {}, {});
@@ -149,17 +168,18 @@ void ApplyPanel::refreshOutcome()
     const auto& graph = *m_document.current()->graph;
     const auto& outcome = trial->start.outcome;
     setOrHide(m_status, statusOf(m_document, *trial));
-    // Lets a long enum name wrap at its underscores.
-    m_result.show(qs(resultHeadline(graph.backend, outcome))
-                      .replace("_ERROR_", "_ERROR_\u200b")
-                      .replace("_UPDATE_", "_UPDATE_\u200b"),
-                  colour(!outcome.result             ? Role::Text
-                         : outcome.result->code == 0 ? Role::Good
-                                                     : Role::Bad),
+    m_result.show(wrappable(resultHeadline(graph.backend, outcome)),
+                  !outcome.result             ? Role::Text
+                  : outcome.result->code == 0 ? Role::Good
+                                              : Role::Bad,
                   resultDetail(graph, outcome));
-    m_route.show(qs(routeName(outcome.route)), colour(trial->applied() ? Role::Text : Role::Bad), outcome.routeNote);
+    m_route.show(qs(routeName(outcome.route)),
+                 trial->applied()                      ? Role::Text
+                 : outcome.route == Route::AtNextStart ? Role::Caution
+                                                       : Role::Bad,
+                 outcome.routeNote);
     m_check.show(trial->applied() ? qs(checkName(outcome.check)) : QString(),
-                 colour(outcome.check == Check::Confirmed ? Role::Good : Role::Caution), outcome.checkNote);
+                 outcome.check == Check::Confirmed ? Role::Good : Role::Caution, outcome.checkNote);
 }
 
 } // namespace graphtune

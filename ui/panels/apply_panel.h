@@ -20,15 +20,19 @@ public:
     /// Asks first if the draft is risky.
     void apply();
 
+signals:
+    void tuneRequested();
+
 private:
     struct Answer {
         QLabel* caption;
         QLabel* headline;
         QLabel* note;
 
-        void show(const QString& text, const QColor& ink, std::string_view explanation) const;
+        void show(const QString& text, Role ink, std::string_view explanation) const;
     };
 
+    void refreshScope();
     void refreshDraft();
     void refreshOutcome();
 
@@ -36,6 +40,7 @@ private:
     QLabel* m_draft;
     QLabel* m_warning;
     QCheckBox* m_assumeNodePriority;
+    QCheckBox* m_toAll;
     QPushButton* m_apply;
     QPushButton* m_revert;
     QLabel* m_status;

@@ -30,7 +30,7 @@ int nextGesture()
 
 AttributeEditor::AttributeEditor(Document& document, const AttributeInfo& info, QGridLayout& grid)
     : QObject(&grid), m_document(document), m_info(info), m_label(new QLabel(qs(info.label))), m_box(new ValueBox),
-      m_restore(new QToolButton), m_problem(makeLabel())
+      m_restore(new QToolButton), m_problem(makeLabel()), m_remark(makeLabel({}, Emphasis::Quiet))
 {
     m_box->setObjectName(qs(info.key));
     m_box->setAccessibleName(qs(info.label));
@@ -44,12 +44,14 @@ AttributeEditor::AttributeEditor(Document& document, const AttributeInfo& info, 
     m_restore->setToolTip("Back to the program's own value");
     m_restore->setAccessibleName("Restore " + qs(info.label));
     m_problem->setObjectName(qs(info.key) + "Problem");
-    setTextColour(m_problem, colour(Role::Bad));
+    m_remark->setObjectName(qs(info.key) + "Remark");
+    setTextColour(m_problem, Role::Bad);
     const int row = grid.rowCount();
     grid.addWidget(m_label, row, 0);
     grid.addWidget(m_box, row, 1);
     grid.addWidget(m_restore, row, 2);
     grid.addWidget(m_problem, row + 1, 0, 1, 3);
+    grid.addWidget(m_remark, row + 2, 0, 1, 3);
 
     connect(m_box->lineEdit(), &QLineEdit::textEdited, this, &AttributeEditor::enter);
     connect(m_box->lineEdit(), &QLineEdit::editingFinished, this, &AttributeEditor::endGesture);
@@ -72,7 +74,7 @@ void AttributeEditor::endGesture()
 void AttributeEditor::followSelection()
 {
     const auto* graph = m_document.current() ? m_document.current()->graph.get() : nullptr;
-    m_kernels = graph && graph->backend == m_info.backend ? m_document.selectedKernels() : std::vector<NodeId>();
+    m_kernels = graph && m_info.isOn(graph->backend) ? m_document.selectedKernels() : std::vector<NodeId>();
     for (auto* widget : std::initializer_list<QWidget*>{m_label, m_box, m_restore})
         widget->setVisible(!m_kernels.empty());
     m_box->clear();
@@ -101,12 +103,19 @@ void AttributeEditor::followDraft()
     auto font = m_label->font();
     font.setBold(edited);
     m_label->setFont(font);
-    setTextColour(m_label, colour(edited ? Role::Variant : Role::Text));
+    setTextColour(m_label, edited ? Role::Variant : Role::Text);
     m_restore->setEnabled(edited);
     if (m_entering)
         return;
     endGesture();
     setOrHide(m_problem, {});
+    const auto* current = m_kernels.empty() ? nullptr : m_document.current();
+    // What HIP refuses or ignores surprises people, so it is said in place rather than in a tooltip.
+    std::string remark;
+    if (current && current->graph->backend == Backend::Hip)
+        remark =
+            m_box->isEnabled() ? ignoredReason(Backend::Hip, m_info.id) : unavailableReason(*current->graph, m_info.id);
+    setOrHide(m_remark, qs(remark));
     const auto shared = values.size() == 1 && m_box->isEnabled() ? *values.begin() : std::nullopt;
     const auto text = shared ? qs(formatValue(m_info.id, *shared)) : QString();
     m_box->setCurrentIndex(m_box->findText(text));

@@ -32,6 +32,7 @@ private:
     QComboBox* m_box;
     QToolButton* m_restore;
     QLabel* m_problem;
+    QLabel* m_remark;
     std::vector<NodeId> m_kernels;
     /// While the user types, the draft as it was before: text that stops being valid goes back to it.
     std::optional<Edits> m_beforeGesture;

@@ -1,14 +1,10 @@
 #include "ui/panels/lists.h"
 
 #include "core/base/text.h"
+#include "core/capture/ranks.h"
 #include "ui/common/card_list.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
-
-#include <QFontDatabase>
-#include <QPlainTextEdit>
-#include <QRegularExpression>
-#include <QScrollBar>
 
 namespace graphtune {
 namespace {
@@ -22,13 +18,35 @@ void refreshOn(Document& document, QWidget* list, const std::function<void()>& r
 
 Card graphCard(const Document& document, int row)
 {
-    const auto& captured = document.capture().graphs()[row];
-    auto detail = counted(captured.graph->nodes.size(), "node");
-    if (captured.graph->device)
-        detail += " · " + counted(captured.launches, "launch", "launches");
-    const bool edited = document.isLive() && captured.activeTrial();
-    return {qs(captured.graph->name), qs(detail), edited ? "edited" : qs(backendName(captured.graph->backend)),
-            colour(edited ? Role::Variant : Role::QuietText)};
+    const auto& graphs = document.capture().graphs();
+    const auto& group = document.groups().all()[row];
+    const auto& stored = graphs[group[0]].graph;
+    std::uint64_t launches = 0;
+    std::set<Origin> origins;
+    bool edited = false;
+    for (const GraphId id : group) {
+        launches += graphs[id].launches;
+        origins.insert(graphs[id].origin);
+        edited |= document.isLive() && graphs[id].activeTrial();
+    }
+    auto title = stored.frame().name;
+    const auto& origin = *origins.begin();
+    if (origins.size() > 1)
+        title +=
+            " · " + (origin.rank ? counted(origins.size(), "rank") : counted(origins.size(), "process", "processes"));
+    else if (group.size() > 1)
+        title += fmt::format(" × {}", group.size());
+    else if (origin.rank || origin.process > 0)
+        title += " · " + originName(origin);
+    auto detail = counted(stored.nodeCount(), "node");
+    if (stored.frame().device || launches > 0)
+        detail += " · " + counted(launches, "launch", "launches");
+    const bool hasRecipe = !graphs[group[0]].withRecipe({}).empty();
+    return {qs(title), qs(detail),
+            edited      ? "edited"
+            : hasRecipe ? "recipe"
+                        : qs(backendName(stored.frame().backend)),
+            colour(edited || hasRecipe ? Role::Variant : Role::QuietText)};
 }
 
 Card trialCard(const CapturedGraph& graph, int row)
@@ -38,6 +56,8 @@ Card trialCard(const CapturedGraph& graph, int row)
     auto verdict = qs(verdictName(estimate.verdict));
     if (trial.start.outcome.predicted)
         verdict = "predicted";
+    else if (trial.start.outcome.route == Route::AtNextStart)
+        verdict = "next start";
     else if (!trial.applied())
         verdict = "not applied";
     else if (estimate.speedup && estimate.verdict != Verdict::Inconclusive)
@@ -51,10 +71,16 @@ Card trialCard(const CapturedGraph& graph, int row)
 QWidget* makeGraphList(Document& document)
 {
     auto* list = new CardList("graphs", "No graphs.", [&document](int row) { return graphCard(document, row); });
-    QObject::connect(list, &CardList::chosen, &document, &Document::setCurrent);
+    QObject::connect(list, &CardList::chosen, &document, [&document](int row) {
+        // Of identical graphs that a program made one after another, the one that is still there.
+        const auto& group = document.groups().all().at(row);
+        const auto alive =
+            std::ranges::find_if(group, [&](GraphId id) { return !document.capture().graphs()[id].destroyedAt; });
+        document.setCurrent(alive == group.end() ? group[0] : *alive);
+    });
     refreshOn(document, list, [list, &document] {
-        list->refresh(static_cast<int>(document.capture().graphs().size()),
-                      document.current() ? static_cast<int>(document.currentId()) : -1);
+        list->refresh(static_cast<int>(document.groups().all().size()),
+                      document.current() ? static_cast<int>(document.groups().positionOf(document.currentId())) : -1);
     });
     return list;
 }
@@ -73,40 +99,6 @@ QWidget* makeHistoryList(Document& document)
                       shown ? static_cast<int>(shown - document.current()->trials.data()) : -1);
     });
     return list;
-}
-
-QWidget* makeOutputView(Document& document)
-{
-    auto* view = new QPlainTextEdit;
-    view->setObjectName("output");
-    view->setReadOnly(true);
-    view->setFrameShape(QFrame::NoFrame);
-    view->setLineWrapMode(QPlainTextEdit::NoWrap);
-    view->setMaximumBlockCount(10'000);
-    view->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-    view->setPlaceholderText("The program has printed nothing.");
-    QObject::connect(&document, &Document::outputReceived, view, [view](QString text) {
-        static const QRegularExpression terminalCodes("\x1b\\[[0-9;?]*[A-Za-z]|\r(?=\n)");
-        constexpr int longestLine = 2000;
-        auto* bar = view->verticalScrollBar();
-        const bool follows = bar->value() == bar->maximum();
-        QTextCursor cursor(view->document());
-        cursor.movePosition(QTextCursor::End);
-        cursor.beginEditBlock();
-        // A carriage return starts its line again, as progress bars expect.
-        const auto pieces = text.remove(terminalCodes).split('\r');
-        for (const auto& piece : pieces) {
-            if (&piece != &pieces.first() && !piece.isEmpty())
-                cursor.movePosition(QTextCursor::StartOfBlock, QTextCursor::KeepAnchor);
-            else if (cursor.positionInBlock() > longestLine)
-                cursor.insertBlock();
-            cursor.insertText(piece);
-        }
-        cursor.endEditBlock();
-        if (follows)
-            bar->setValue(bar->maximum());
-    });
-    return view;
 }
 
 } // namespace graphtune

@@ -11,6 +11,4 @@ QWidget* makeGraphList(Document& document);
 /// Every Apply on the current graph. Activating one brings its edits back into the draft.
 QWidget* makeHistoryList(Document& document);
 
-QWidget* makeOutputView(Document& document);
-
 } // namespace graphtune

@@ -173,7 +173,7 @@ QWidget* makeAnswersPanel(Machine& machine)
         for (const auto& finding : machine.survey().findings)
             messages << "⚠ " + qs(finding.message);
         findings->setText(messages.isEmpty() ? "Nothing, in what is known of this machine." : messages.join("\n\n"));
-        setTextColour(findings, colour(messages.isEmpty() ? Role::QuietText : Role::Text));
+        setTextColour(findings, messages.isEmpty() ? Role::QuietText : Role::Text);
         std::vector<Field> nearest;
         for (std::size_t gpu = 0; gpu < topology.gpus.size(); ++gpu)
             if (auto names = nearestNics(topology, gpu); !names.empty())

@@ -1,6 +1,8 @@
 #include "ui/topology/partition_panel.h"
 
 #include "core/base/text.h"
+#include "core/live/demo.h"
+#include "core/live/shell_words.h"
 #include "ui/charts/plot.h"
 #include "ui/common/job_indicator.h"
 #include "ui/common/text.h"
@@ -61,12 +63,12 @@ Widget* named(Widget* widget, const char* name)
 
 } // namespace
 
-PartitionPanel::PartitionPanel()
-    : m_device(named(new QComboBox, "splitDevice")), m_about(makeLabel({}, Emphasis::Quiet, "splitAbout")),
-      m_mode(named(new QComboBox, "splitMode")), m_value(named(new QComboBox, "splitValue")),
-      m_problem(makeLabel({}, Emphasis::Normal, "splitProblem")), m_preview(new SplitBar([this] {
-          return std::tuple(m_parts.empty() ? 0 : device().computeUnits, m_parts, m_part->currentIndex());
-      })),
+PartitionPanel::PartitionPanel(std::string host)
+    : m_host(std::move(host)), m_device(named(new QComboBox, "splitDevice")),
+      m_about(makeLabel({}, Emphasis::Quiet, "splitAbout")), m_mode(named(new QComboBox, "splitMode")),
+      m_value(named(new QComboBox, "splitValue")), m_problem(makeLabel({}, Emphasis::Normal, "splitProblem")),
+      m_preview(new SplitBar(
+          [this] { return std::tuple(m_parts.empty() ? 0 : device().computeUnits, m_parts, m_part->currentIndex()); })),
       m_part(named(new QComboBox, "splitPart")), m_command(named(new QLineEdit, "splitCommand")),
       m_run(named(new QPushButton("Run on this part"), "runOnPart")),
       m_scale(named(new QPushButton("Chart the scaling"), "scale")),
@@ -79,7 +81,9 @@ PartitionPanel::PartitionPanel()
     m_value->setEditable(true);
     m_value->setCompleter(nullptr);
     m_command->setPlaceholderText("The demo, or your OpenCL program");
-    setTextColour(m_problem, colour(Role::Bad));
+    m_mode->setAccessibleName("How to split");
+    m_value->setAccessibleName("Into what");
+    setTextColour(m_problem, Role::Bad);
     auto* how = new QHBoxLayout;
     how->addWidget(m_mode);
     how->addWidget(m_value, 1);
@@ -116,8 +120,9 @@ PartitionPanel::PartitionPanel()
 void PartitionPanel::showEvent(QShowEvent* /*event*/)
 {
     if (!m_hasAsked && !m_asking.isRunning())
-        m_asking.start("Asking the drivers", splittableDevices,
-                       [this](DeviceList list) { showDevices(std::move(list)); });
+        m_asking.start(
+            "Asking the drivers", [host = m_host](Progress& progress) { return splittableDevices(host, progress); },
+            [this](DeviceList list) { showDevices(std::move(list)); });
 }
 
 void PartitionPanel::attempt(const std::function<void()>& action)
@@ -140,11 +145,11 @@ Split PartitionPanel::split() const
     return parseSplit(device(), device().modes.at(m_mode->currentIndex()), m_value->currentText().toStdString());
 }
 
-ProcessOptions PartitionPanel::program() const
+SessionOptions PartitionPanel::program() const
 {
-    if (m_command->text().trimmed().isEmpty())
-        return {.command = {shippedFile("bin/graphtune-demo"), "--opencl"}};
-    return parseCommandLine(m_command->text().toStdString());
+    const auto line = m_command->text().trimmed().toStdString();
+    return line.empty() ? demoSession({"--opencl"}, m_host)
+                        : SessionOptions{.process = parseCommandLine(line, m_host.empty()), .host = m_host};
 }
 
 void PartitionPanel::showDevices(DeviceList list)
@@ -194,7 +199,9 @@ void PartitionPanel::preview()
     attempt([this] {
         m_asking.start(
             "Splitting",
-            [whole = device(), how = split()](Progress& progress) { return previewSplit(whole, how, progress); },
+            [host = m_host, whole = device(), how = split()](Progress& progress) {
+                return previewSplit(host, whole, how, progress);
+            },
             [this](Value parts) { showParts(std::move(parts)); });
     });
 }
@@ -212,7 +219,7 @@ void PartitionPanel::showParts(Value parts)
 
 void PartitionPanel::runOnPart()
 {
-    SessionOptions options{.process = program()};
+    auto options = program();
     confineTo(options, device(), split(), m_part->currentIndex(), m_parts.at(m_part->currentIndex()));
     emit runRequested(options);
 }

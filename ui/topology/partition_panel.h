@@ -14,12 +14,12 @@ namespace graphtune {
 
 class Plot;
 
-/// How this machine's devices can be split, with a preview, a way to run on a part, and a scaling chart.
+/// How a machine's devices can be split, with a preview, a way to run on a part, and a scaling chart.
 class PartitionPanel : public QWidget {
     Q_OBJECT
 
 public:
-    PartitionPanel();
+    explicit PartitionPanel(std::string host);
 
 signals:
     void runRequested(const graphtune::SessionOptions& options);
@@ -39,10 +39,11 @@ private:
     void showScaling(const std::vector<ScalingPoint>& points);
     const SplittableDevice& device() const;
     Split split() const;
-    ProcessOptions program() const;
+    SessionOptions program() const;
     /// Shows an Error that `action` throws.
     void attempt(const std::function<void()>& action);
 
+    std::string m_host;
     Job m_asking;
     Job m_scaling;
     bool m_hasAsked = false;

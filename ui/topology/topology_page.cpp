@@ -23,8 +23,9 @@ constexpr int answersTab = 1;
 
 } // namespace
 
-TopologyPage::TopologyPage(Banner& banner)
-    : m_banner(banner), m_diagram(new DiagramView(m_machine)), m_tabs(new QTabWidget), m_partitions(new PartitionPanel)
+TopologyPage::TopologyPage(Banner& banner, std::string host)
+    : m_banner(banner), m_host(std::move(host)), m_diagram(new DiagramView(m_machine)), m_tabs(new QTabWidget),
+      m_partitions(new PartitionPanel(m_host))
 {
     m_tabs->setObjectName("topologyTabs");
     m_tabs->setDocumentMode(true);
@@ -101,8 +102,8 @@ void TopologyPage::showSaved(std::shared_ptr<const Topology> topology, std::shar
 
 void TopologyPage::probe(bool measure)
 {
-    survey(measure ? "Measuring" : "Probing this machine", [measure](const Survey&, Progress& progress) {
-        return Survey(probeMachine({.measure = measure}, progress), nullptr, true);
+    survey(measure ? "Measuring" : "Probing", [measure, host = m_host](const Survey&, Progress& progress) {
+        return Survey(probeMachine({.measure = measure, .host = host}, progress), nullptr, true);
     });
 }
 

@@ -15,7 +15,8 @@ class TopologyPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit TopologyPage(Banner& banner);
+    /// `host` is the machine to probe; empty for this one.
+    explicit TopologyPage(Banner& banner, std::string host = {});
     ~TopologyPage() override;
 
     Machine& machine() { return m_machine; }
@@ -43,6 +44,7 @@ private:
     void followSurvey();
 
     Banner& m_banner;
+    std::string m_host;
     Machine m_machine;
     Job m_job;
     DiagramView* m_diagram;

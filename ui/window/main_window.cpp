@@ -1,18 +1,19 @@
 #include "ui/window/main_window.h"
 
-#include "core/formats/open_file.h"
+#include "core/formats/open_together.h"
 #include "core/live/demo.h"
+#include "core/live/shell_words.h"
 #include "ui/common/job_indicator.h"
 #include "ui/common/text.h"
+#include "ui/common/window_size.h"
+#include "ui/live/live_panels.h"
 
 #include <QApplication>
 #include <QClipboard>
-#include <QCloseEvent>
 #include <QDateTime>
+#include <QDropEvent>
 #include <QFileDialog>
-#include <QMessageBox>
-#include <QPushButton>
-#include <QScreen>
+#include <QMimeData>
 #include <QStackedWidget>
 #include <QToolBar>
 #include <QVBoxLayout>
@@ -35,7 +36,8 @@ QString stateOf(const Document& document)
         return "● Running";
     if (!document.hasProgram() || !ending)
         return "Not running: edits are predicted";
-    return ending->stopped       ? "Stopped"
+    return ending->lost          ? "Connection lost"
+           : ending->stopped     ? "Stopped"
            : ending->signal != 0 ? "Ended by a signal"
                                  : QString("Ended with exit code %1").arg(ending->exitCode);
 }
@@ -45,7 +47,7 @@ QString stateOf(const Document& document)
 MainWindow::MainWindow() : m_banner(new Banner), m_pages(new QStackedWidget), m_state(new QLabel)
 {
     setWindowIcon(QIcon(":/icons/graphtune.svg"));
-    resize(QSize(1400, 860).boundedTo(screen()->availableSize()));
+    resizeWithinScreen(*this, {1400, 860});
     auto* startPage = new StartPage;
     m_pages->addWidget(startPage);
     auto* column = new QVBoxLayout;
@@ -58,12 +60,15 @@ MainWindow::MainWindow() : m_banner(new Banner), m_pages(new QStackedWidget), m_
     setCentralWidget(new QWidget);
     centralWidget()->setLayout(column);
     m_state->setObjectName("state");
+    setAcceptDrops(true);
     createActions();
 
     connect(startPage, &StartPage::runRequested, this, &MainWindow::runForm);
-    connect(startPage, &StartPage::demoRequested, this, [this] { runDemo(); });
+    connect(startPage, &StartPage::demoRequested, this,
+            [this, startPage] { runDemo({}, startPage->host().toStdString()); });
     connect(startPage, &StartPage::sampleRequested, this, &MainWindow::openSample);
-    connect(startPage, &StartPage::interconnectRequested, this, &MainWindow::showInterconnect);
+    connect(startPage, &StartPage::interconnectRequested, this,
+            [this, startPage] { probeInterconnect(startPage->host().toStdString()); });
     connect(startPage, &StartPage::pasteRequested, this, &MainWindow::pasteTopology);
     connect(startPage, &StartPage::browseRequested, this, &MainWindow::browse);
     connect(startPage, &StartPage::fileRequested, this, [this](const QString& path) {
@@ -119,11 +124,11 @@ void MainWindow::showCapture(Capture capture, const QString& name)
         setDocument(std::make_unique<Document>(std::move(capture), name));
 }
 
-TopologyPage& MainWindow::showTopologyPage(const QString& title)
+TopologyPage& MainWindow::showTopologyPage(const QString& title, const std::string& host)
 {
     setDocument(nullptr);
     setWindowTitle(title + " – Graphtune");
-    m_topology = new TopologyPage(*m_banner);
+    m_topology = new TopologyPage(*m_banner, host);
     m_pages->setCurrentIndex(m_pages->addWidget(m_topology));
     connect(m_topology, &TopologyPage::runRequested, this, &MainWindow::run);
     return *m_topology;
@@ -131,32 +136,64 @@ TopologyPage& MainWindow::showTopologyPage(const QString& title)
 
 void MainWindow::showInterconnect()
 {
-    const auto* document = m_workspace ? &m_workspace->document() : nullptr;
+    auto* document = m_workspace ? &m_workspace->document() : nullptr;
     if (document && document->capture().topology())
         freeWindow()
             .showTopologyPage("The machine of " + document->title())
-            .showSaved(document->capture().topology(), document->current() ? document->current()->graph : nullptr);
+            .showSaved(document->capture().topology(),
+                       document->current() ? document->current()->graph.borrow() : nullptr);
     else
-        freeWindow().showTopologyPage("This machine").probe(false);
+        probeInterconnect(document && document->session() ? document->session()->host() : "");
+}
+
+void MainWindow::probeInterconnect(const std::string& host)
+{
+    freeWindow().showTopologyPage(host.empty() ? "This machine" : qs(host), host).probe(false);
 }
 
 void MainWindow::pasteTopology()
 {
+    showTopologyText(QApplication::clipboard()->text());
+}
+
+void MainWindow::showTopologyText(const QString& text)
+{
     if (m_topology) {
-        m_topology->addText(QApplication::clipboard()->text());
+        m_topology->addText(text);
         return;
     }
     auto& window = freeWindow();
     window.m_loading.start(
         "Reading",
-        [text = QApplication::clipboard()->text().toStdString()](Progress&) {
+        [utf8 = text.toStdString()](Progress&) {
             auto topology = std::make_shared<Topology>();
-            addTopologyText(*topology, text);
+            addTopologyText(*topology, utf8);
             return topology;
         },
         [&window](std::shared_ptr<Topology> topology) {
             window.showTopologyPage("Pasted topology").showSaved(std::move(topology), nullptr);
         });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    const auto& dragged = *event->mimeData();
+    if (dragged.hasUrls() ? std::ranges::all_of(dragged.urls(), &QUrl::isLocalFile) : dragged.hasText()) {
+        // A move would have the source delete what was dragged.
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    QStringList paths;
+    std::ranges::transform(event->mimeData()->urls(), std::back_inserter(paths), &QUrl::toLocalFile);
+    if (paths.isEmpty())
+        showTopologyText(event->mimeData()->text());
+    openFiles(paths);
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
 }
 
 void MainWindow::openSample()
@@ -170,7 +207,8 @@ void MainWindow::openSample()
 
 void MainWindow::browse()
 {
-    openFiles(QFileDialog::getOpenFileNames(this, "Open", {}, "All files (*);;Captures (*.graphtune);;Dumps (*.dot)"));
+    openFiles(QFileDialog::getOpenFileNames(
+        this, "Open", {}, "All files (*);;Captures (*.graphtune);;Dumps (*.dot);;Traces (*.json *.gz *.sqlite)"));
 }
 
 void MainWindow::run(const SessionOptions& options)
@@ -178,10 +216,10 @@ void MainWindow::run(const SessionOptions& options)
     freeWindow().start(options, false);
 }
 
-void MainWindow::runDemo(const std::vector<std::string>& arguments)
+void MainWindow::runDemo(const std::vector<std::string>& arguments, const std::string& host)
 {
     try {
-        freeWindow().start(demoSession(arguments), true);
+        freeWindow().start(demoSession(arguments, host), true);
     } catch (const Error& error) {
         m_banner->say(Role::Bad, error.what());
     }
@@ -192,11 +230,11 @@ void MainWindow::runForm(const LaunchForm& form)
     if (isLoading())
         return;
     try {
-        auto process = parseCommandLine(form.command.toStdString());
-        process.workingDirectory =
-            toFilePath(form.folder.startsWith("~/") ? QDir::homePath() + form.folder.mid(1) : form.folder);
+        auto process = parseCommandLine(form.command.toStdString(), form.host.isEmpty());
+        process.workingDirectory = toFilePath(
+            form.host.isEmpty() && form.folder.startsWith("~/") ? QDir::homePath() + form.folder.mid(1) : form.folder);
         setLastLaunch(form);
-        run({.process = std::move(process)});
+        run({.process = std::move(process), .host = form.host.toStdString()});
     } catch (const Error& error) {
         m_banner->say(Role::Bad, error.what());
     }
@@ -205,16 +243,23 @@ void MainWindow::runForm(const LaunchForm& form)
 void MainWindow::start(SessionOptions options, bool isDemo)
 {
     const auto name = std::filesystem::path(options.process.command.at(0)).filename().string();
+    const auto title = qs(options.host.empty() ? name : name + " on " + options.host);
     options.collectOutput = true;
+    const auto runAgain = [this, options](Recipe recipe, bool riskConfirmed) {
+        auto again = options;
+        again.recipe = std::move(recipe);
+        again.recipeRiskConfirmed = riskConfirmed;
+        afterLeavingProgram([this, again] { start(again, false); });
+    };
     m_loading.start(
-        "Starting " + qs(name),
-        [options, name](Progress&) {
+        "Starting " + title,
+        [options, name](Progress& progress) {
             auto saved = options;
             saved.captureFile = newCaptureFile(name);
-            return std::pair(std::make_unique<Session>(saved), saved.captureFile);
+            return std::pair(std::make_unique<Session>(saved, &progress), saved.captureFile);
         },
-        [this, name, isDemo](auto started) {
-            setDocument(std::make_unique<Document>(std::move(started.first), qs(name)));
+        [this, title, isDemo, runAgain](auto started) {
+            setDocument(std::make_unique<Document>(std::move(started.first), title), runAgain);
             m_savedAs = QFile::decodeName(started.second.c_str());
             addRecentFile(m_savedAs);
             refreshState();
@@ -241,11 +286,13 @@ void MainWindow::saveAs()
         },
         [this, path](bool) {
             addRecentFile(path);
+            if (m_workspace)
+                m_workspace->document().markHistorySaved();
             m_banner->say(Role::Good, "Saved to " + path);
         });
 }
 
-void MainWindow::setDocument(std::unique_ptr<Document> document)
+void MainWindow::setDocument(std::unique_ptr<Document> document, const std::function<void(Recipe, bool)>& runAgain)
 {
     delete std::exchange(m_workspace, nullptr);
     delete std::exchange(m_topology, nullptr);
@@ -258,6 +305,8 @@ void MainWindow::setDocument(std::unique_ptr<Document> document)
             connect(document.get(), signal, this, &MainWindow::refreshState);
         connect(&document->undoGroup(), &QUndoGroup::indexChanged, this, &MainWindow::refreshState);
         m_workspace = new Workspace(std::move(document), *m_banner, size());
+        addLivePanels(*m_workspace, runAgain);
+        m_workspace->restorePanels();
         m_pages->setCurrentIndex(m_pages->addWidget(m_workspace));
         m_workspace->graphView().setFocus();
     }
@@ -275,47 +324,7 @@ void MainWindow::refreshState()
     m_state->setText(stateOf(document));
     m_state->setToolTip(m_savedAs.isEmpty() ? QString()
                                             : plainTooltip("The capture is saved as it arrives, in " + m_savedAs));
-    setTextColour(m_state, colour(document.isLive() ? Role::Good : Role::QuietText));
-}
-
-void MainWindow::afterLeavingProgram(const std::function<void()>& then)
-{
-    if (!m_workspace || !m_workspace->document().isLive()) {
-        then();
-        return;
-    }
-    auto* question = new QMessageBox(QMessageBox::Question, "The program is still running",
-                                     "Stop the program, or leave it running on its own graphs, without your edits?",
-                                     QMessageBox::Cancel, this);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    auto* stop = question->addButton("Stop it", QMessageBox::AcceptRole);
-    auto* leave = question->addButton("Leave it running", QMessageBox::DestructiveRole);
-    stop->setObjectName("stopProgram");
-    leave->setObjectName("leaveProgram");
-    connect(leave, &QPushButton::clicked, this, then, Qt::QueuedConnection);
-    connect(stop, &QPushButton::clicked, this, [this, then] {
-        auto& document = m_workspace->document();
-        if (document.isLive())
-            connect(&document, &Document::ended, this, then, Qt::QueuedConnection);
-        else
-            QMetaObject::invokeMethod(this, then, Qt::QueuedConnection);
-        document.stop();
-    });
-    question->open();
-}
-
-void MainWindow::closeEvent(QCloseEvent* event)
-{
-    if (m_saving.isRunning()) {
-        event->ignore();
-        connect(&m_saving, &Job::runningChanged, this, &QWidget::close, Qt::SingleShotConnection);
-    } else if (m_workspace && m_workspace->document().isLive()) {
-        event->ignore();
-        afterLeavingProgram([this] {
-            setDocument(nullptr);
-            close();
-        });
-    }
+    setTextColour(m_state, document.isLive() ? Role::Good : Role::QuietText);
 }
 
 } // namespace graphtune

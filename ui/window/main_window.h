@@ -20,8 +20,10 @@ public:
     void openFiles(const QStringList& paths);
     /// Of the shown capture's machine, or else of this one.
     void showInterconnect();
+    /// Empty for this machine.
+    void probeInterconnect(const std::string& host);
     void run(const SessionOptions& options);
-    void runDemo(const std::vector<std::string>& arguments = {});
+    void runDemo(const std::vector<std::string>& arguments = {}, const std::string& host = {});
 
     /// Null on the start page.
     Workspace* workspace() const { return m_workspace; }
@@ -31,21 +33,27 @@ public:
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
     void createActions();
+    void addThemeMenu(QMenu& view);
     MainWindow& freeWindow();
     void start(SessionOptions options, bool isDemo);
     void runForm(const LaunchForm& form);
     void openSample();
     void pasteTopology();
+    void showTopologyText(const QString& text);
     void showCapture(Capture capture, const QString& name);
-    TopologyPage& showTopologyPage(const QString& title);
+    TopologyPage& showTopologyPage(const QString& title, const std::string& host = {});
     void browse();
     void saveAs();
-    void setDocument(std::unique_ptr<Document> document);
+    void setDocument(std::unique_ptr<Document> document, const std::function<void(Recipe, bool)>& runAgain = {});
     /// Calls `then` once no program of this window is running, or the user has chosen to leave it running.
     void afterLeavingProgram(const std::function<void()>& then);
+    /// Also asks first about edits that would be lost.
+    void afterLeavingDocument(const std::function<void()>& then);
     void refreshState();
 
     Job m_loading;

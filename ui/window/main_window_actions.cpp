@@ -1,13 +1,34 @@
 #include "ui/window/main_window.h"
 
+#include <QActionGroup>
 #include <QApplication>
-#include <QDockWidget>
 #include <QLabel>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QToolBar>
 
 namespace graphtune {
+
+void MainWindow::addThemeMenu(QMenu& view)
+{
+    auto* menu = view.addMenu("&Theme");
+    auto* group = new QActionGroup(menu);
+    for (const auto& [theme, text, keys] :
+         {std::tuple(Theme::System, "As the &system", "Ctrl+Shift+Y"),
+          std::tuple(Theme::Light, "&Light", "Ctrl+Shift+L"), std::tuple(Theme::Dark, "&Dark", "Ctrl+Shift+K")}) {
+        auto* action = group->addAction(menu->addAction(text, QKeySequence(keys), this, [chosen = theme] {
+            setChosenTheme(chosen);
+            setTheme(chosen);
+        }));
+        action->setObjectName(action->iconText());
+        action->setCheckable(true);
+    }
+    // Another window may have changed it.
+    connect(menu, &QMenu::aboutToShow, group, [group] {
+        if (auto* action = group->actions().value(static_cast<int>(chosenTheme())))
+            action->setChecked(true);
+    });
+}
 
 void MainWindow::createActions()
 {
@@ -30,7 +51,11 @@ void MainWindow::createActions()
     add(file, "&New window", QKeySequence::New, [this] { freeWindow(); });
     add(file, "&Open…", QKeySequence::Open, [this] { browse(); });
     addForDocument(file, "&Save capture as…", QKeySequence::Save, always, [this](Workspace&) { saveAs(); });
-    add(file, "&Close", QKeySequence::Close, [this] { afterLeavingProgram([this] { setDocument(nullptr); }); });
+    addForDocument(
+        file, "&Export the graph…", QKeySequence("Ctrl+Shift+E"),
+        [](Document& document) { return document.current() != nullptr; },
+        [](Workspace& shown) { shown.graphPanel().browseForExport(); });
+    add(file, "&Close", QKeySequence::Close, [this] { afterLeavingDocument([this] { setDocument(nullptr); }); });
     file->addSeparator();
     add(file, "&Quit", QKeySequence("Ctrl+Q"), QApplication::closeAllWindows);
 
@@ -67,11 +92,20 @@ void MainWindow::createActions()
     m_documentActions.emplace_back(panels->menuAction(), always);
     connect(panels, &QMenu::aboutToShow, this, [this, panels] {
         panels->clear();
-        for (const auto* dock : m_workspace->findChildren<QDockWidget*>())
-            panels->addAction(dock->toggleViewAction());
+        panels->addActions(m_workspace->panelActions());
+    });
+    addForDocument(view, "&Reset the panels", QKeySequence("Ctrl+Shift+P"), always,
+                   [](Workspace& shown) { shown.resetPanels(); });
+    addThemeMenu(*view);
+
+    auto* graph = menuBar()->addMenu("&Graph");
+    m_documentActions.emplace_back(graph->menuAction(), always);
+    connect(graph, &QMenu::aboutToShow, this, [this, graph] {
+        graph->clear();
+        graph->addActions(m_workspace->actions());
     });
 
-    add(menuBar()->addMenu("&Help"), "&About Graphtune", {}, [this] {
+    add(menuBar()->addMenu("&Help"), "&About Graphtune", Qt::Key_F1, [this] {
         QMessageBox::about(this, "About Graphtune",
                            "Graphtune " GRAPHTUNE_VERSION "\n\nIts source is under the MIT licence. This program links "
                            "Qt Charts, so as a whole it is distributed under the GNU GPL, version 3.");

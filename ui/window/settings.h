@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/common/theme.h"
+
 #include <QStringList>
 
 namespace graphtune {
@@ -11,9 +13,18 @@ void addRecentFile(const QString& path);
 struct LaunchForm {
     QString command;
     QString folder;
+    QString host;
 };
 
 LaunchForm lastLaunch();
 void setLastLaunch(const LaunchForm& form);
+
+Theme chosenTheme();
+void setChosenTheme(Theme theme);
+
+/// Where the window or a set of panels was left. Empty if it never was.
+QByteArray savedLayout(const QString& name);
+void saveLayout(const QString& name, const QByteArray& layout);
+void forgetLayouts();
 
 } // namespace graphtune

@@ -33,15 +33,15 @@ QLayout* makeHeader()
     header->setColumnStretch(1, 1);
     header->addWidget(icon, 0, 0, 2, 1);
     header->addWidget(name, 0, 1);
-    header->addWidget(makeLabel("See and tune the CUDA and OpenCL graphs inside a running program.", Emphasis::Quiet),
-                      1, 1);
+    header->addWidget(
+        makeLabel("See and tune the CUDA, HIP and OpenCL graphs inside a running program.", Emphasis::Quiet), 1, 1);
     return header;
 }
 
 } // namespace
 
 StartPage::StartPage()
-    : m_command(new QLineEdit), m_folder(new QLineEdit),
+    : m_command(new QLineEdit), m_folder(new QLineEdit), m_host(new QLineEdit),
       m_recentList(new CardList("recent", "Captures and dumps that you open are listed here.", [this](int row) {
           const QFileInfo file(m_recent[row]);
           return Card{file.fileName(), file.path()};
@@ -78,10 +78,11 @@ StartPage::StartPage()
     };
     addChoice("Try the demo", "demo", "A live image pipeline, on the GPU if there is one, else on the CPU.",
               &StartPage::demoRequested);
-    addChoice("Open a file…", "open", "A capture, a CUDA graph dump or a topology.", &StartPage::browseRequested);
+    addChoice("Open a file…", "open", "A capture, a graph dump, a profiler trace or a topology.",
+              &StartPage::browseRequested);
     addChoice("Open the CUDA sample", "sample", "A synthetic graph, for trying edits without a GPU.",
               &StartPage::sampleRequested);
-    addChoice("See the interconnect", "interconnect", "This machine's GPUs, links and partitions.",
+    addChoice("See the interconnect", "interconnect", "The host's GPUs, links and partitions.",
               &StartPage::interconnectRequested);
     addChoice("Paste a topology", "paste", "The output of nvidia-smi topo -m, or of a similar tool.",
               &StartPage::pasteRequested);
@@ -109,6 +110,8 @@ QLayout* StartPage::makeLaunchForm()
     m_command->setPlaceholderText("CUDA_VISIBLE_DEVICES=0 python3 train.py --steps 1000");
     m_folder->setObjectName("folder");
     m_folder->setPlaceholderText(QDir::currentPath());
+    m_host->setObjectName("host");
+    m_host->setPlaceholderText("This machine, or user@server through your own ssh");
     auto* run = makeButton("Run", "run");
     auto* choose = makeButton("Choose…", "chooseFolder");
     run->setDefault(true);
@@ -116,21 +119,32 @@ QLayout* StartPage::makeLaunchForm()
     const auto addRow = [&](int row, const QString& caption, QLineEdit* field, QPushButton* button) {
         auto* label = new QLabel(caption);
         label->setBuddy(field);
-        field->setMinimumHeight(button->minimumHeight());
+        field->setMinimumHeight(run->minimumHeight());
         form->addWidget(label, row, 0);
         form->addWidget(field, row, 1);
-        form->addWidget(button, row, 2);
+        if (button)
+            form->addWidget(button, row, 2);
         connect(field, &QLineEdit::returnPressed, run, &QPushButton::click);
     };
     addRow(0, "&Command", m_command, run);
     addRow(1, "&In folder", m_folder, choose);
+    addRow(2, "On &host", m_host, nullptr);
+    connect(m_host, &QLineEdit::textChanged, this, [this, choose] {
+        choose->setEnabled(host().isEmpty());
+        m_folder->setPlaceholderText(host().isEmpty() ? QDir::currentPath() : "Your home folder there");
+    });
     connect(run, &QPushButton::clicked, this,
-            [this] { emit runRequested({m_command->text(), m_folder->text().trimmed()}); });
+            [this] { emit runRequested({m_command->text(), m_folder->text().trimmed(), host()}); });
     connect(choose, &QPushButton::clicked, this, [this] {
         if (const auto folder = QFileDialog::getExistingDirectory(this, "Run in", m_folder->text()); !folder.isEmpty())
             m_folder->setText(folder);
     });
     return form;
+}
+
+QString StartPage::host() const
+{
+    return m_host->text().trimmed();
 }
 
 void StartPage::showEvent(QShowEvent* event)
@@ -140,6 +154,7 @@ void StartPage::showEvent(QShowEvent* event)
     const auto last = lastLaunch();
     m_command->setText(last.command);
     m_folder->setText(last.folder);
+    m_host->setText(last.host);
     m_command->setFocus();
     m_recent = recentFiles();
     m_recentList->refresh(static_cast<int>(m_recent.size()), -1);

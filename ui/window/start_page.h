@@ -13,6 +13,9 @@ class StartPage : public QWidget {
 public:
     StartPage();
 
+    /// Empty for this machine.
+    QString host() const;
+
 signals:
     void runRequested(const graphtune::LaunchForm& form);
     void demoRequested();
@@ -30,6 +33,7 @@ private:
 
     QLineEdit* m_command;
     QLineEdit* m_folder;
+    QLineEdit* m_host;
     QStringList m_recent;
     CardList* m_recentList;
 };

@@ -2,29 +2,38 @@
 
 #include "core/live/demo.h"
 #include "ui/charts/timing_panel.h"
-#include "ui/common/job_indicator.h"
 #include "ui/common/scrolling.h"
 #include "ui/common/text.h"
+#include "ui/explain/explain_panels.h"
+#include "ui/graph/panels/kernel_table.h"
+#include "ui/graph/panels/node_figures.h"
+#include "ui/graph/panels/timeline_panel.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/lists.h"
+#include "ui/panels/output_view.h"
+#include "ui/window/settings.h"
 
+#include <QAction>
 #include <QDockWidget>
 #include <QVBoxLayout>
 
 namespace graphtune {
 
 Workspace::Workspace(std::unique_ptr<Document> document, Banner& banner, QSize available)
-    : m_document(std::move(document)), m_banner(banner), m_graphView(new GraphView(*m_document)),
+    : m_document(std::move(document)), m_banner(banner), m_graphPanel(new GraphPanel(*m_document, banner)),
       m_applyPanel(new ApplyPanel(*m_document))
 {
     setWindowFlags(Qt::Widget);
-    (new QVBoxLayout(m_graphView))->addWidget(makeJobIndicator(m_graphView->layoutJob()), 0, Qt::AlignCenter);
-    setCentralWidget(m_graphView);
+    setCentralWidget(m_graphPanel);
+    addActions(m_graphPanel->menuActions());
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
 
     auto* graphs = addPanel("Graphs", makeGraphList(*m_document), Qt::LeftDockWidgetArea);
     auto* history = addPanel("History", makeHistoryList(*m_document), Qt::LeftDockWidgetArea);
-    auto* inspector = addPanel("Inspector", scrolling(new Inspector(*m_document)), Qt::RightDockWidgetArea);
+    auto* details = new Inspector(*m_document);
+    // Right below the title and the attributes, since the carveout changes the occupancy.
+    static_cast<QBoxLayout*>(details->layout())->insertWidget(2, makeNodeFigures(graphView().state()));
+    auto* inspector = addPanel("Inspector", scrolling(details), Qt::RightDockWidgetArea);
     auto* edits = addPanel("Edits", scrolling(m_applyPanel), Qt::RightDockWidgetArea);
     auto* timing = addPanel("Timing", new TimingPanel(*m_document), Qt::BottomDockWidgetArea);
     if (m_document->hasProgram()) {
@@ -35,10 +44,15 @@ Workspace::Workspace(std::unique_ptr<Document> document, Banner& banner, QSize a
     } else if (std::ranges::none_of(m_document->capture().graphs(), &CapturedGraph::launches)) {
         timing->hide();
     }
+    addNodePanels(timing);
     // Docks share out the size that the window has at that moment.
     resize(available);
     resizeDocks({graphs, inspector}, {235, 350}, Qt::Horizontal);
     resizeDocks({graphs, history, inspector, edits, timing}, {170, 270, 330, 400, 260}, Qt::Vertical);
+    if (timing->isHidden())
+        resizeDocks({findChild<QDockWidget*>("Kernels")}, {200}, Qt::Vertical);
+
+    addExplainPanels(*this);
 
     connect(m_document.get(), &Document::problem, this,
             [this](const QString& message) { m_banner.say(Role::Bad, message); });
@@ -48,9 +62,11 @@ Workspace::Workspace(std::unique_ptr<Document> document, Banner& banner, QSize a
 
 Workspace::~Workspace()
 {
+    if (!m_layoutName.isEmpty())
+        saveLayout(m_layoutName, saveState());
     // The panels refer to the document, and QObject would delete them only after it.
     qDeleteAll(findChildren<QDockWidget*>());
-    delete m_graphView;
+    delete m_graphPanel;
 }
 
 QDockWidget* Workspace::addPanel(const QString& title, QWidget* content, Qt::DockWidgetArea area)
@@ -60,7 +76,68 @@ QDockWidget* Workspace::addPanel(const QString& title, QWidget* content, Qt::Doc
     dock->setWidget(content);
     dock->setFeatures(QDockWidget::DockWidgetMovable | QDockWidget::DockWidgetClosable);
     addDockWidget(area, dock);
+    // Otherwise it would count as hidden until the window is shown.
+    dock->show();
+    content->setAccessibleName(title);
+
+    // Each keeps its keys in documents that lack some of the others. The Tuner and the Sweep have theirs elsewhere.
+    static const QMap<QString, QString> keys{{"Graphs", "Ctrl+1"},  {"History", "Ctrl+2"},    {"Inspector", "Ctrl+3"},
+                                             {"Edits", "Ctrl+4"},   {"Timing", "Ctrl+5"},     {"Timeline", "Ctrl+6"},
+                                             {"Kernels", "Ctrl+7"}, {"Findings", "Ctrl+8"},   {"Health", "Ctrl+9"},
+                                             {"Output", "Ctrl+J"},  {"Ranks", "Ctrl+Shift+R"}};
+    if (keys.contains(title))
+        m_panelActions << m_graphPanel->addAction(title, QKeySequence(keys[title]), dock, [dock] {
+            dock->show();
+            dock->raise();
+            dock->widget()->setFocus();
+        });
     return dock;
+}
+
+void Workspace::restorePanels()
+{
+    for (auto* dock : findChildren<QDockWidget*>()) {
+        if (dock->isHidden())
+            m_onDemand << dock;
+        else
+            m_layoutName += dock->objectName();
+    }
+    m_usualLayout = saveState();
+    if (!restoreState(savedLayout(m_layoutName)))
+        return;
+    std::ranges::for_each(m_onDemand, &QWidget::hide);
+    if (m_output && !m_document->current())
+        m_output->raise();
+}
+
+void Workspace::resetPanels()
+{
+    auto inUse = m_onDemand;
+    inUse.removeIf([](const QDockWidget* dock) { return dock->isHidden(); });
+    forgetLayouts();
+    restoreState(m_usualLayout);
+    std::ranges::for_each(inUse, &QWidget::show);
+}
+
+void Workspace::addNodePanels(QDockWidget* timing)
+{
+    auto& state = graphView().state();
+    auto* timeline = addPanel("Timeline", new TimelinePanel(state), Qt::BottomDockWidgetArea);
+    auto* kernels = addPanel("Kernels", new KernelTable(state), Qt::BottomDockWidgetArea);
+    tabifyDockWidget(timing, timeline);
+    tabifyDockWidget(timeline, kernels);
+    timeline->hide();
+    (m_output ? m_output : timing->isHidden() ? kernels : timing)->raise();
+    // A running program's verdict stays in front.
+    connect(&state, &GraphState::lookChanged, timeline, [=, this, &state, isOffered = false]() mutable {
+        if (!state.look() || !state.look()->exhibit.figures->paths.timed || std::exchange(isOffered, true))
+            return;
+        timeline->show();
+        if (m_document->capture().program())
+            return;
+        timeline->raise();
+        resizeDocks({timeline}, {190}, Qt::Vertical);
+    });
 }
 
 void Workspace::reportEnding()

@@ -1,27 +1,133 @@
-#include "core/agent/cuda/driver.h"
-
-#include "core/agent/cuda/loader.h"
+#include "core/agent/cuda/access_windows.h"
+#include "core/agent/cuda/node_reader.h"
+#include "core/agent/guard.h"
+#include "core/agent/loader.h"
+#include "core/drivers/cuda_attributes.h"
 
 #include <dlfcn.h>
+
+#include <cstring>
 
 namespace graphtune {
 namespace {
 
-template <typename Handle>
-void destroy(const Residence& residence, CUresult (*destroyer)(Handle), Handle handle)
+CUgraphNode driverNode(NodeHandle node)
 {
-    if (!residence.alive)
-        return;
-    const DriverScope scope(residence.context);
-    destroyer(handle);
+    return reinterpret_cast<CUgraphNode>(node);
 }
+
+class CudaRuntime final : public Runtime {
+public:
+    CudaRuntime()
+        : Runtime(Backend::Cuda, cudaLibrary(), [](std::string_view name) {
+              return fmt::format("cu{}{}", name, name == "EventDestroy" || name == "MemGetInfo" ? "_v2" : "");
+          })
+    {
+    }
+
+    std::string errorName(Status status) const override { return cuda().errorName(static_cast<CUresult>(status)); }
+
+    void* currentContext() const override
+    {
+        CUcontext context = nullptr;
+        return cuda().cuCtxGetCurrent(&context) == CUDA_SUCCESS ? context : nullptr;
+    }
+
+    void* contextOf(StreamHandle stream) const override
+    {
+        CUcontext context = nullptr;
+        return cuda().cuStreamGetCtx(reinterpret_cast<CUstream>(stream), &context) == CUDA_SUCCESS ? context : nullptr;
+    }
+
+    int currentDevice() const override
+    {
+        CUdevice device = 0;
+        cuda().cuCtxGetDevice(&device);
+        return device;
+    }
+
+    std::optional<void*> enter(void* context) const override
+    {
+        return cuda().cuCtxPushCurrent(static_cast<CUcontext>(context)) == CUDA_SUCCESS ? std::optional(context)
+                                                                                        : std::nullopt;
+    }
+
+    void leave(void* /*entered*/) const override
+    {
+        CUcontext popped = nullptr;
+        cuda().cuCtxPopCurrent(&popped);
+    }
+
+    NodeKind kindOf(NodeHandle node) const override { return cudaKindOf(driverNode(node)); }
+
+    EdgeList edgesOf(GraphHandle graph) const override
+    {
+        auto edges = cudaEdgesWithKinds(reinterpret_cast<CUgraph>(graph));
+        return edges ? std::move(*edges) : Runtime::edgesOf(graph);
+    }
+
+    std::vector<GraphHandle> conditionalBodies(NodeHandle node) const override
+    {
+        return cudaConditionalBodies(driverNode(node));
+    }
+    void describe(const Skeleton& skeleton, Graph& graph) const override { describeCudaNodes(skeleton, graph); }
+
+    std::uint64_t identityOf(NodeHandle kernel) const override
+    {
+        static const auto& ids = *new auto(cudaAttributesRead());
+        const auto launch = kernelParameters(driverNode(kernel));
+        auto hash = hashOfAttributes(kernel, ids).add(reinterpret_cast<std::uintptr_t>(launch.func));
+        for (const auto size : {launch.gridDimX, launch.gridDimY, launch.gridDimZ, launch.blockDimX, launch.blockDimY,
+                                launch.blockDimZ, launch.sharedMemBytes})
+            hash.add(size);
+        return hash.value();
+    }
+
+    KernelLaunch launchOf(NodeHandle kernel) const override
+    {
+        const auto launch = kernelParameters(driverNode(kernel));
+        return {launch.func, {launch.gridDimX, launch.gridDimY, launch.gridDimZ}};
+    }
+
+    RawAttribute toRaw(Attribute attribute, const Value& value, std::uintptr_t windowBase) const override
+    {
+        const auto setting = toDriver(attribute, value, windowBase);
+        RawAttribute raw{setting.id};
+        static_assert(sizeof raw.value == sizeof setting.value);
+        std::memcpy(raw.value.data(), &setting.value, sizeof setting.value);
+        return raw;
+    }
+
+    std::uintptr_t windowBase(NodeId id, NodeHandle kernel, const AccessWindow& window) const override
+    {
+        return cudaWindowBase(id, driverNode(kernel), window);
+    }
+
+    std::shared_ptr<void> reserveCache(const std::shared_ptr<const Residence>& residence,
+                                       std::size_t bytes) const override
+    {
+        return setCacheAside(residence, bytes);
+    }
+
+    bool resetCache() const override { return cuda().cuCtxResetPersistingL2Cache() == CUDA_SUCCESS; }
+
+    UpdateAnswer update(ExecHandle exec, GraphHandle graph) const override
+    {
+        CUgraphExecUpdateResultInfo info{};
+        const auto status =
+            cuda().cuGraphExecUpdate(reinterpret_cast<CUgraphExec>(exec), reinterpret_cast<CUgraph>(graph), &info);
+        return {status, info.result, reinterpret_cast<NodeHandle>(info.errorNode)};
+    }
+
+    Tracer& tracer() const override { return cuptiTracer(); }
+};
 
 } // namespace
 
 const CudaApi& cuda()
 {
     static const CudaApi api = [] {
-        const CudaApi loaded(driverLibrary(), realDlsym);
+        const CudaApi loaded(cudaLibrary(), realDlsym);
         // A function that an older driver lacks is not the program's error.
         ::dlerror();
         return loaded;
@@ -29,34 +135,9 @@ const CudaApi& cuda()
     return api;
 }
 
-DriverScope::DriverScope(CUcontext context)
-    : m_relaxed(cuda().cuThreadExchangeStreamCaptureMode(&m_mode) == CUDA_SUCCESS),
-      m_pushed(context != nullptr && cuda().cuCtxPushCurrent(context) == CUDA_SUCCESS)
+Runtime& cudaRuntime()
 {
-}
-
-DriverScope::~DriverScope()
-{
-    CUcontext popped = nullptr;
-    if (m_pushed)
-        cuda().cuCtxPopCurrent(&popped);
-    if (m_relaxed)
-        cuda().cuThreadExchangeStreamCaptureMode(&m_mode);
-}
-
-void DriverDeleter::operator()(CUgraph graph) const
-{
-    destroy(*residence, cuda().cuGraphDestroy, graph);
-}
-
-void DriverDeleter::operator()(CUgraphExec exec) const
-{
-    destroy(*residence, cuda().cuGraphExecDestroy, exec);
-}
-
-void DriverDeleter::operator()(CUevent event) const
-{
-    destroy(*residence, cuda().cuEventDestroy, event);
+    return immortal<CudaRuntime>();
 }
 
 } // namespace graphtune

@@ -3,20 +3,17 @@
 #include "core/agent/agent.h"
 #include "core/agent/guard.h"
 #include "core/agent/handle_map.h"
+#include "core/base/clock.h"
 
 namespace graphtune {
 namespace {
 
 using Buffers = HandleMap<CommandBuffer, BufferState>;
-using Word = std::uintptr_t;
+using Graphs = HandleMap<CommandBuffer, OpenClGraph>;
 
 std::shared_ptr<OpenClGraph> graphOf(CommandBuffer buffer)
 {
-    const auto state = stateOf(buffer);
-    if (!state)
-        return nullptr;
-    const std::lock_guard lock(state->mutex);
-    return state->graph;
+    return Agent::isForkedChild() ? nullptr : immortal<Graphs>().find(buffer);
 }
 
 CommandBuffer create(cl_uint queueCount, const cl_command_queue* queues, const cl_properties* properties,
@@ -35,15 +32,19 @@ CommandBuffer create(cl_uint queueCount, const cl_command_queue* queues, const c
 
 cl_int finalize(CommandBuffer buffer)
 {
+    const auto began = steadyNanoseconds();
     const auto status = commandBuffers().finalize(buffer);
+    const auto took = steadyNanoseconds() - began;
     const auto state = stateOf(buffer);
     auto* agent = Agent::active();
     if (status == CL_SUCCESS && state && agent) {
         guarded([&] {
             const std::lock_guard lock(state->mutex);
-            if (const auto recording = std::move(state->recording)) {
-                state->graph = std::make_shared<OpenClGraph>(recording);
-                agent->watch(state->graph);
+            if (const auto recording = std::move(state->recording); recording && agent->acceptsGraph()) {
+                const auto graph = std::make_shared<OpenClGraph>(
+                    recording, StoredGraph(PackedGraph::from(recording->describe())), took);
+                immortal<Graphs>().exchange(buffer, graph);
+                agent->watch(graph);
             }
         });
     }
@@ -65,8 +66,8 @@ cl_int release(CommandBuffer buffer)
         const std::lock_guard lock(state->mutex);
         if (--state->references == 0) {
             immortal<Buffers>().exchange(buffer, nullptr);
-            if (state->graph)
-                guarded([&] { state->graph->release(); });
+            if (const auto graph = immortal<Graphs>().exchange(buffer, nullptr))
+                guarded([&] { graph->release(); });
         }
     }
     return commandBuffers().release(buffer);
@@ -91,13 +92,16 @@ cl_int getInfo(CommandBuffer buffer, cl_uint name, std::size_t size, void* value
 
 std::atomic<void*> realUpdate = nullptr;
 
-/// Revisions differ in what follows the buffer, so that is passed on unread.
-cl_int update(CommandBuffer buffer, Word a, Word b, Word c)
+/// Early revisions have one pointer after the buffer, so the count is passed on as a whole word.
+cl_int update(CommandBuffer buffer, std::uintptr_t count, const cl_uint* types, const DispatchConfig* const* configs)
 {
-    if (const auto graph = graphOf(buffer)) {
-        guarded([&] { graph->lock("The program changes this buffer while it runs, which a variant cannot follow."); });
-    }
-    return reinterpret_cast<decltype(&update)>(realUpdate.load())(buffer, a, b, c);
+    const auto began = steadyNanoseconds();
+    const auto status = reinterpret_cast<decltype(&update)>(realUpdate.load())(buffer, count, types, configs);
+    if (const auto graph = graphOf(buffer))
+        guarded([&] {
+            graph->followUpdate(status, steadyNanoseconds() - began, static_cast<cl_uint>(count), types, configs);
+        });
+    return status;
 }
 
 } // namespace

@@ -8,7 +8,6 @@ namespace graphtune {
 struct BufferState {
     std::mutex mutex;
     std::shared_ptr<Recording> recording; ///< Until it is finalized.
-    std::shared_ptr<OpenClGraph> graph;   ///< From then on.
     unsigned references = 1;
 };
 

@@ -1,79 +1,19 @@
 #include "core/agent/opencl/opencl_graph.h"
 
+#include "core/agent/agent.h"
 #include "core/agent/guard.h"
-#include "core/analysis/update_rules.h"
+#include "core/agent/opencl/single_commands.h"
+#include "core/analysis/edit_rules.h"
+#include "core/analysis/variant_rules.h"
+#include "core/base/clock.h"
 
-#include <chrono>
 #include <utility>
 
 namespace graphtune {
 namespace {
 
 struct OpenClVariant : Variant {
-    Retained<CommandBuffer> buffer;
-};
-
-std::int64_t hostClock()
-{
-    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-cl_int statusOf(cl_event event)
-{
-    return infoValue<cl_int>(cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-}
-
-bool stillWaits(cl_event marker)
-{
-    // PoCL submits a command only once everything before it has ended.
-    static const bool submittedMeansReady = platformVersion().contains("PoCL");
-    return statusOf(marker) >= (submittedMeansReady ? CL_QUEUED : CL_SUBMITTED);
-}
-
-/// Times a launch by the host's clock, because a buffer's own profiling event covers only its last command.
-class CallbackStopwatch final : public Stopwatch {
-public:
-    /// The launch starts when it is enqueued or when the work before it ends, whichever is later. A callback can be
-    /// late on a busy CPU, so it gives the start only where that work is still running.
-    CallbackStopwatch(std::int64_t enqueuedAt, cl_event earlierWork, cl_event launch)
-        : m_start(stillWaits(earlierWork) ? stampAt(earlierWork) : std::make_shared<Stamp::element_type>(enqueuedAt)),
-          m_end(stampAt(launch))
-    {
-    }
-
-    std::optional<std::uint64_t> nanoseconds() override
-    {
-        const std::int64_t start = *m_start;
-        const std::int64_t end = *m_end;
-        if (start == waiting || end == waiting)
-            return std::nullopt;
-        return start == failed || end <= start ? 0 : end - start;
-    }
-
-private:
-    /// Shared with the callback, which may come after the stopwatch has gone.
-    using Stamp = std::shared_ptr<std::atomic<std::int64_t>>;
-
-    static Stamp stampAt(cl_event event)
-    {
-        auto stamp = std::make_shared<std::atomic<std::int64_t>>(waiting);
-        auto* forCallback = new Stamp(stamp);
-        if (cl().clSetEventCallback(event, CL_COMPLETE, onComplete, forCallback) != CL_SUCCESS)
-            onComplete(event, CL_INVALID_EVENT, forCallback);
-        return stamp;
-    }
-
-    static constexpr std::int64_t waiting = 0;
-    static constexpr std::int64_t failed = -1;
-
-    static void CL_CALLBACK onComplete(cl_event /*event*/, cl_int status, void* data)
-    {
-        const std::unique_ptr<Stamp> stamp(static_cast<Stamp*>(data));
-        **stamp = status == CL_COMPLETE ? hostClock() : failed;
-    }
-
-    Stamp m_start;
-    Stamp m_end;
+    Retained<CommandBuffer> buffer; ///< Null until it is needed, and again after the program has updated its own.
 };
 
 bool isPending(CommandBuffer buffer)
@@ -84,45 +24,57 @@ bool isPending(CommandBuffer buffer)
 
 } // namespace
 
-OpenClGraph::OpenClGraph(const std::shared_ptr<const Recording>& recording)
-    : WatchedGraph(std::make_shared<const Graph>(recording->describe())),
+OpenClGraph::OpenClGraph(std::shared_ptr<Recording> recording, const StoredGraph& described, std::uint64_t nanoseconds)
+    : WatchedGraph(described, nanoseconds),
       m_refusesOverlap(commandBuffers().hasPendingState() && !recording->allowsSimultaneousUse()),
-      m_queue(recording->firstQueue()), m_recording(recording)
+      m_queue(recording->firstQueue()), m_described(described), m_recording(std::move(recording))
 {
-    if (const auto blocker = recording->blocker(); !blocker.empty())
-        WatchedGraph::lock(blocker);
+    if (const auto blocker = m_recording->blocker(); !blocker.empty())
+        WatchedGraph::lock(blocker, Route::NotApplied);
+    if (!Agent::settings().recipe.rules.empty())
+        followRecipe();
 }
 
-std::vector<ApplyCommand> OpenClGraph::takeWaiting()
+Graph& OpenClGraph::graph()
 {
-    const std::lock_guard lock(m_waitingMutex);
-    return std::exchange(m_waiting, {});
+    if (!m_graph)
+        m_graph = *m_described.borrow();
+    return *m_graph;
+}
+
+void OpenClGraph::followRecipe()
+{
+    auto matched = matchRecipe(graph());
+    if (!matched)
+        return;
+    matched->graph = id();
+    if (matched->problem.empty())
+        matched->problem = m_recording->blocker();
+    if (matched->problem.empty())
+        m_recipeEdits = matched->edits;
+    pinRecipe();
+    post(std::move(*matched));
+}
+
+void OpenClGraph::pinRecipe()
+{
+    if (m_recipeEdits.empty() || isLocked() || variant())
+        return;
+    const auto pinned = std::make_shared<OpenClVariant>();
+    pinned->edits = m_recipeEdits;
+    pin(pinned);
 }
 
 void OpenClGraph::apply(const ApplyCommand& command)
 {
-    std::unique_lock lock(m_waitingMutex);
-    if (!isLocked()) {
-        m_waiting.push_back(command);
-        return;
-    }
-    lock.unlock();
-    applyNow(command);
+    if (!postpone(command))
+        applyNow(command, false);
 }
 
 void OpenClGraph::revert(const std::string& reason)
 {
     const std::lock_guard lock(m_buildMutex);
-    for (const auto& command : takeWaiting())
-        refuse(command, "It was called off before the program launched the graph again.");
     WatchedGraph::revert(reason);
-}
-
-void OpenClGraph::lock(const std::string& reason)
-{
-    WatchedGraph::lock(reason);
-    for (const auto& command : takeWaiting())
-        refuse(command, reason);
 }
 
 void OpenClGraph::release()
@@ -133,8 +85,31 @@ void OpenClGraph::release()
     m_lastVariantLaunch.reset();
 }
 
+void OpenClGraph::followUpdate(cl_int status, std::uint64_t nanoseconds, cl_uint count, const cl_uint* types,
+                               const DispatchConfig* const* configs)
+{
+    noteUpdate({status, std::nullopt}, nanoseconds);
+    const std::lock_guard guard(m_launchMutex);
+    if (isLocked())
+        return;
+    // Only the revisions that we can update through ourselves have these arguments.
+    bool followed = status == CL_SUCCESS && graph().device && graph().device->updatesInPlace;
+    for (cl_uint at = 0; followed && at < count; ++at)
+        followed = types[at] == command_buffer::dispatchConfigType && m_recording->followUpdate(*configs[at], graph());
+    if (!followed)
+        lock("An update of the program's own failed, or changed more than sizes, which a variant cannot follow.",
+             Route::NotApplied);
+    else if (const auto running = variant())
+        static_cast<OpenClVariant&>(*running).buffer.reset();
+}
+
 std::shared_ptr<Variant> OpenClGraph::build(const ApplyCommand& command, const Variant* running, Outcome& outcome)
 {
+    requireAllowed(graph(), command.edits, command.riskConfirmed);
+    if (command.traced) {
+        outcome.route = Route::InstantiatedAfresh;
+        return std::make_shared<OpenClVariant>();
+    }
     const auto runningEdits = running ? running->edits : Edits();
     const auto changes = differences(runningEdits, command.edits);
     const auto sizeOf = [&](EditKey key) { return effectiveValue(graph(), command.edits, key).value_or(Value()); };
@@ -165,6 +140,24 @@ std::shared_ptr<Variant> OpenClGraph::build(const ApplyCommand& command, const V
     return variant;
 }
 
+CommandBuffer OpenClGraph::bufferOf(Variant& variant)
+{
+    auto& buffer = static_cast<OpenClVariant&>(variant).buffer;
+    try {
+        if (!buffer) {
+            requireValid(graph(), variant.edits);
+            buffer = m_recording->replicate(variant.edits, false).buffer;
+        }
+    } catch (const std::exception& error) {
+        guarded([&] {
+            post(Noted{fmt::format("An edit was dropped while the program ran. {}", error.what())});
+            m_recipeEdits.clear();
+            dropVariant("It no longer fits the program's buffer.");
+        });
+    }
+    return buffer.get();
+}
+
 bool OpenClGraph::lastVariantRuns() const
 {
     return m_lastVariantLaunch && statusOf(m_lastVariantLaunch.get()) > CL_COMPLETE;
@@ -176,46 +169,75 @@ bool OpenClGraph::variantIsPending()
     return lastVariantRuns();
 }
 
-cl_int OpenClGraph::launch(const Enqueue& request)
+void OpenClGraph::handOver(Retained<cl_event> done, const Enqueue& request, bool ranOurs)
 {
-    const std::lock_guard lock(m_launchMutex);
-    {
-        const std::lock_guard building(m_buildMutex);
-        for (const auto& command : takeWaiting())
-            guarded([&] { applyNow(command); });
+    if (request.event && cl().clRetainEvent(done.get()) == CL_SUCCESS)
+        *request.event = done.get();
+    m_lastVariantLaunch = ranOurs ? std::move(done) : m_refusesOverlap ? nullptr : std::move(m_lastVariantLaunch);
+}
+
+std::optional<cl_int> OpenClGraph::launchSingly(const Enqueue& request, cl_command_queue queue, const Plan& plan)
+{
+    std::optional<SingleCommands> commands;
+    try {
+        const auto edits = plan.variant ? plan.variant->edits : Edits();
+        requireValid(graph(), edits);
+        commands.emplace(*m_recording, edits, queue,
+                         std::span(request.waitList, request.waitList ? request.waitCount : 0));
+    } catch (const std::exception& error) {
+        trace(0);
+        guarded([&] {
+            post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
+            if (plan.variant && plan.trial != 0)
+                dropVariant("Its nodes could not be timed.");
+        });
+        return std::nullopt;
     }
+    auto sent = commands->send();
+    if (sent.status == CL_SUCCESS) {
+        handOver(std::move(sent.done), request, true);
+        finishLaunch(plan, plan.variant ? Arm::Variant : Arm::Original, std::move(sent.stopwatch));
+    }
+    return sent.status;
+}
+
+cl_int OpenClGraph::launchAsPlanned(const Enqueue& request)
+{
+    if (hasWaiting()) {
+        const std::lock_guard building(m_buildMutex);
+        applyWaiting();
+    }
+    guarded([&] { pinRecipe(); });
     // The program must get the answers that its one buffer would have given.
     if (m_refusesOverlap && lastVariantRuns())
         return CL_INVALID_OPERATION;
-    const auto plan = planLaunch();
-    const auto* variant = static_cast<const OpenClVariant*>(plan.variant.get());
-    if (variant && m_refusesOverlap && isPending(request.buffer))
-        variant = nullptr;
+    auto plan = planLaunch();
+    const bool mayReplace = (plan.variant || plan.traced) && !(m_refusesOverlap && isPending(request.buffer));
+    auto* queue = request.queueCount > 0 && request.queues ? request.queues[0] : m_queue;
+    if (plan.traced && mayReplace)
+        if (const auto status = launchSingly(request, queue, plan))
+            return *status;
+    plan.traced = false;
+    auto ours = request;
+    ours.buffer = plan.variant && mayReplace ? bufferOf(*plan.variant) : nullptr;
 
     cl_event marker = nullptr;
-    auto* queue = request.queueCount > 0 && request.queues ? request.queues[0] : m_queue;
     if (plan.timed)
         cl().clEnqueueMarkerWithWaitList(queue, request.waitCount, request.waitList, &marker);
     const Retained<cl_event> earlierWork(marker);
-    const auto enqueuedAt = marker ? hostClock() : 0;
+    const auto enqueuedAt = marker ? steadyNanoseconds() : 0;
 
     cl_event done = nullptr;
-    auto ours = request;
     ours.event = &done;
-    ours.buffer = variant ? variant->buffer.get() : nullptr;
-    const auto arm = variant && ours.send() == CL_SUCCESS ? Arm::Variant : Arm::Original;
+    const auto arm = ours.buffer && ours.send() == CL_SUCCESS ? Arm::Variant : Arm::Original;
     ours.buffer = request.buffer;
     if (const auto status = arm == Arm::Original ? ours.send() : CL_SUCCESS; status != CL_SUCCESS)
         return status;
 
-    Retained<cl_event> event(done);
     std::unique_ptr<Stopwatch> stopwatch;
     if (marker)
         guarded([&] { stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done); });
-    if (request.event && cl().clRetainEvent(done) == CL_SUCCESS)
-        *request.event = done;
-    if (arm == Arm::Variant)
-        m_lastVariantLaunch = std::move(event);
+    handOver(Retained<cl_event>(done), request, arm == Arm::Variant);
     finishLaunch(plan, arm, std::move(stopwatch));
     return CL_SUCCESS;
 }

@@ -26,6 +26,7 @@ Device describeDevice(cl_device_id device);
 struct Release {
     void operator()(cl_kernel kernel) const { cl().clReleaseKernel(kernel); }
     void operator()(cl_event event) const { cl().clReleaseEvent(event); }
+    void operator()(cl_command_queue queue) const { cl().clReleaseCommandQueue(queue); }
     void operator()(CommandBuffer buffer) const { commandBuffers().release(buffer); }
 };
 

@@ -29,15 +29,18 @@ std::optional<cl_properties> takeProperty(std::vector<cl_properties>& properties
     return std::nullopt;
 }
 
-template <typename T>
-const T* orNull(const std::vector<T>& values)
-{
-    return values.empty() ? nullptr : values.data();
-}
-
 cl_device_id deviceOf(cl_command_queue queue)
 {
     return infoValue<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+}
+
+void describeSizes(const KernelCommand& command, Node& node)
+{
+    node.attributes[Attribute::WorkGroupSize] = Value(command.local.begin(), command.local.end());
+    node.kernel.grid.assign(command.global.begin(), command.global.end());
+    node.fields.clear();
+    if (std::ranges::any_of(command.offset, std::identity()))
+        node.fields.push_back({"Global offset", fmt::format("{}", fmt::join(command.offset, ", "))});
 }
 
 class KernelDescriber {
@@ -47,11 +50,8 @@ public:
         auto* kernel = command.kernel.get();
         const auto groupInfo = cl().clGetKernelWorkGroupInfo;
         node.name = infoText(cl().clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
-        node.attributes[Attribute::WorkGroupSize] = Value(command.local.begin(), command.local.end());
-        if (std::ranges::any_of(command.offset, std::identity()))
-            node.fields.push_back({"Global offset", fmt::format("{}", fmt::join(command.offset, ", "))});
+        describeSizes(command, node);
         auto& facts = node.kernel;
-        facts.grid.assign(command.global.begin(), command.global.end());
         facts.maxGroupSize = infoValue<std::size_t>(groupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
         facts.staticSharedBytes = infoValue<cl_ulong>(groupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
         const auto required =
@@ -79,16 +79,32 @@ private:
     std::map<std::pair<cl_program, std::string>, std::string> m_hazards;
 };
 
-cl_int recordKernel(const KernelCommand& command, const CommandSlot& slot, const std::vector<std::size_t>& local)
+void recordOnce(const RecordedCommand& command, NodeId id, const CommandSlot& slot, const Edits& edits)
 {
-    // Where arguments are read at launch, only the program's own kernel object has the right ones.
-    const auto copy = readsArgumentsAtLaunch() ? nullptr : command.state.recreate(command.kernel.get());
-    return commandBuffers().recordKernel(slot, copy ? copy.get() : command.kernel.get(),
-                                         static_cast<cl_uint>(command.global.size()), orNull(command.offset),
-                                         orNull(command.global), orNull(local));
+    const auto& launch = command.kernel;
+    if (!launch) {
+        checkCl(command.recordAgain(slot), fmt::format("record node {}", id));
+        return;
+    }
+    const auto own = launch->ownKernel();
+    checkCl(commandBuffers().recordKernel(slot, own ? own.get() : launch->kernel.get(),
+                                          static_cast<cl_uint>(launch->global.size()), orNull(launch->offset),
+                                          orNull(launch->global), orNull(launch->localUnder(edits, id))),
+            fmt::format("record the kernel of node {}", id));
 }
 
 } // namespace
+
+Retained<cl_kernel> KernelCommand::ownKernel() const
+{
+    return readsArgumentsAtLaunch() ? nullptr : state.recreate(kernel.get());
+}
+
+std::vector<std::size_t> KernelCommand::localUnder(const Edits& edits, NodeId id) const
+{
+    const auto edit = edits.find({id, Attribute::WorkGroupSize});
+    return edit == edits.end() ? local : std::vector<std::size_t>(edit->second.begin(), edit->second.end());
+}
 
 Recording::Recording(std::span<const cl_command_queue> queues, const cl_properties* properties)
     : m_queues(queues.begin(), queues.end()), m_otherProperties(copyProperties(properties))
@@ -108,7 +124,27 @@ void Recording::add(RecordedCommand command, const CommandSlot& slot)
     }
     if (slot.syncPoint)
         m_syncPoints[*slot.syncPoint] = static_cast<NodeId>(m_commands.size());
+    if (slot.handle)
+        m_handles[*slot.handle] = static_cast<NodeId>(m_commands.size());
     m_commands.push_back(std::move(command));
+}
+
+bool Recording::followUpdate(const DispatchConfig& config, Graph& graph)
+{
+    const auto known = m_handles.find(config.command);
+    if (known == m_handles.end() || std::ranges::any_of(config.argumentCounts, std::identity()))
+        return false;
+    auto& kernel = m_commands[known->second].kernel;
+    if (!kernel || (config.dimensions != 0 && config.dimensions != kernel->global.size()))
+        return false;
+    const auto axes = kernel->global.size();
+    for (const auto& [sizes, given] :
+         {std::pair(&kernel->offset, config.offset), std::pair(&kernel->global, config.global),
+          std::pair(&kernel->local, config.local)})
+        if (given)
+            sizes->assign(given, given + axes);
+    describeSizes(*kernel, graph.nodes.at(known->second));
+    return true;
 }
 
 std::string Recording::blocker() const
@@ -200,19 +236,20 @@ Replica Recording::replicate(const Edits& edits, bool isMutable) const
                                orNull(waitList),
                                &syncPoints[id],
                                updatable ? &replica.handles[id] : nullptr};
-        if (command.kernel) {
-            const auto edit = edits.find({id, Attribute::WorkGroupSize});
-            checkCl(recordKernel(*command.kernel, slot,
-                                 edit == edits.end()
-                                     ? command.kernel->local
-                                     : std::vector<std::size_t>(edit->second.begin(), edit->second.end())),
-                    fmt::format("record the kernel of node {}", id));
-        } else {
-            checkCl(command.recordAgain(slot), fmt::format("record node {}", id));
-        }
+        recordOnce(command, id, slot, edits);
     }
     checkCl(api.finalize(replica.buffer.get()), "finalize the variant");
     return replica;
+}
+
+Retained<CommandBuffer> Recording::replicatePart(NodeId first, NodeId end, cl_command_queue queue,
+                                                 const Edits& edits) const
+{
+    Retained<CommandBuffer> buffer(commandBuffers().createWithFlags({&queue, 1}, 0));
+    for (NodeId id = first; id < end; ++id)
+        recordOnce(m_commands[id], id, {.buffer = buffer.get()}, edits);
+    checkCl(commandBuffers().finalize(buffer.get()), "finalize a part of the buffer");
+    return buffer;
 }
 
 } // namespace graphtune

@@ -13,7 +13,18 @@ struct KernelCommand {
     std::vector<std::size_t> offset; ///< These three are empty where the program passed null.
     std::vector<std::size_t> global;
     std::vector<std::size_t> local;
+
+    /// Null where only the program's own kernel object has the right arguments. Throws Error.
+    Retained<cl_kernel> ownKernel() const;
+    /// The local size, as the edits have it for node `id`.
+    std::vector<std::size_t> localUnder(const Edits& edits, NodeId id) const;
 };
+
+template <typename T>
+const T* orNull(const std::vector<T>& values)
+{
+    return values.empty() ? nullptr : values.data();
+}
 
 struct RecordedCommand {
     NodeKind kind = NodeKind::Unknown;
@@ -49,6 +60,14 @@ public:
     /// A finalized buffer with the same commands, but for the edits. Throws Error.
     Replica replicate(const Edits& edits, bool isMutable) const;
 
+    /// A finalized buffer with the commands from `first` up to `end`, for an in-order queue. Throws Error.
+    Retained<CommandBuffer> replicatePart(NodeId first, NodeId end, cl_command_queue queue, const Edits& edits) const;
+
+    /// Follows the program's own update of a kernel's sizes, in `graph` too. Returns false for any other update.
+    bool followUpdate(const DispatchConfig& config, Graph& graph);
+
+    const std::vector<RecordedCommand>& commands() const { return m_commands; }
+    bool hasOneQueue() const { return m_queues.size() == 1; }
     cl_command_queue firstQueue() const { return m_queues.front(); }
     bool allowsSimultaneousUse() const { return (m_flags & command_buffer::simultaneousUse) != 0; }
 
@@ -64,6 +83,7 @@ private:
     std::vector<cl_properties> m_otherProperties;
     std::vector<RecordedCommand> m_commands;
     std::map<SyncPoint, NodeId> m_syncPoints;
+    std::map<MutableCommand, NodeId> m_handles;
     bool m_incomplete = false;
 };
 

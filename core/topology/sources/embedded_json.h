@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/json_problem.h"
 
 #include <nlohmann/json.hpp>
 
@@ -20,7 +21,7 @@ void readEmbeddedJson(std::string_view text, std::size_t start, auto read)
     } catch (const nlohmann::json::parse_error&) {
         throw Error("The JSON is {}.", stream.eof() ? "cut short" : "not valid");
     } catch (const nlohmann::json::exception& error) {
-        throw Error("The JSON is not laid out as the tool writes it: {}", error.what());
+        throw Error("The JSON is not laid out as the tool writes it: {}.", jsonProblem(error));
     }
 }
 

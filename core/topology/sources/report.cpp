@@ -22,23 +22,24 @@ std::size_t colourCodeLength(std::string_view text)
 
 } // namespace
 
-std::string withoutDecoration(std::string_view text)
+std::string withoutDecoration(std::string_view pasted)
 {
+    const auto lines = withNewlines(pasted);
     std::string plain;
     bool atLineStart = true;
-    while (!text.empty()) {
+    for (std::string_view text = lines; !text.empty();) {
         auto skipped = colourCodeLength(text);
         char c = text[0];
         if (text.starts_with("\uFEFF"))
             skipped = 3;
-        if (text.starts_with("\u00A0") || text.starts_with("\r\n")) {
-            c = c == '\r' ? '\n' : ' ';
+        if (text.starts_with("\u00A0")) {
+            c = ' ';
             text.remove_prefix(1);
         }
         text.remove_prefix(std::max<std::size_t>(skipped, 1));
         if (skipped > 0)
             continue;
-        c = c == '\r' ? '\n' : c == '|' || (c == '>' && atLineStart) ? ' ' : c;
+        c = c == '|' || (c == '>' && atLineStart) ? ' ' : c;
         atLineStart = c == '\n' || (atLineStart && (c == ' ' || c == '\t'));
         plain += c;
     }

@@ -6,7 +6,7 @@ namespace graphtune {
 
 /// Removes what terminals, issue trackers and editors add to a tool's output: colour codes, quote marks, table bars,
 /// odd spaces and carriage returns.
-std::string withoutDecoration(std::string_view text);
+std::string withoutDecoration(std::string_view pasted);
 
 using Words = std::vector<std::string_view>;
 

@@ -1,0 +1,192 @@
+// What every window owes its user: themes, remembered panels, drops, keys, names, and no lost edits.
+
+#include "tests/support/live_run.h"
+#include "tests/ui/window_driver.h"
+#include "ui/common/text.h"
+
+#include <QAbstractSpinBox>
+#include <QAccessible>
+#include <QAction>
+#include <QDockWidget>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QTabBar>
+
+using namespace graphtune;
+using namespace graphtune::test;
+
+class PolishTest : public QObject {
+    Q_OBJECT
+
+    std::unique_ptr<Sandbox> m_sandbox;
+    std::unique_ptr<WindowDriver> m_ui;
+
+    void openSample()
+    {
+        m_ui->press("sample");
+        EVENTUALLY(m_ui->showsGraph());
+    }
+
+    void runDemo()
+    {
+        m_sandbox->set("OCL_ICD_VENDORS", poclVendors("system"));
+        m_ui->window.runDemo({"--opencl"});
+        EVENTUALLY(m_ui->showsGraph() && m_ui->document().current()->samples.size() > 20);
+    }
+
+    void drop(QMimeData& data)
+    {
+        QDragEnterEvent enter({300, 300}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+        QApplication::sendEvent(&m_ui->window, &enter);
+        QVERIFY(enter.isAccepted());
+        QDropEvent event({300, 300}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+        QApplication::sendEvent(&m_ui->window, &event);
+        QCOMPARE(event.dropAction(), Qt::CopyAction);
+    }
+
+    QStringList unnamedControls()
+    {
+        QStringList unnamed;
+        for (auto* widget : m_ui->window.findChildren<QWidget*>()) {
+            const auto* parent = widget->parentWidget();
+            const bool isPart = qobject_cast<const QComboBox*>(parent) ||
+                                qobject_cast<const QAbstractSpinBox*>(parent) || qobject_cast<const QTabBar*>(parent) ||
+                                qobject_cast<const QTabBar*>(widget) || widget->focusProxy() ||
+                                widget->window() != &m_ui->window || widget->inherits("QTableCornerButton");
+            if (!isPart && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
+                QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
+                unnamed << QString("%1 %2").arg(widget->metaObject()->className(), widget->objectName());
+        }
+        return unnamed;
+    }
+
+    static void collectActions(QWidget& menu, QList<QAction*>& actions)
+    {
+        for (auto* action : menu.actions()) {
+            if (auto* submenu = QMenu::menuInAction(action)) {
+                emit submenu->aboutToShow();
+                collectActions(*submenu, actions);
+            } else if (!action->isSeparator()) {
+                actions << action;
+            }
+        }
+    }
+
+private slots:
+    void init()
+    {
+        m_sandbox = std::make_unique<Sandbox>();
+        m_ui = std::make_unique<WindowDriver>(m_sandbox->path("settings"));
+    }
+
+    void cleanup()
+    {
+        m_ui.reset();
+        m_sandbox.reset();
+    }
+
+    void everyControlHasAName()
+    {
+        runDemo();
+        m_ui->click({1});
+        QCOMPARE(unnamedControls().join(", "), "");
+        m_ui->document().stop();
+        EVENTUALLY(!m_ui->document().isLive());
+        m_ui->find<QAction>("Close").trigger();
+        m_ui->window.openFiles({GRAPHTUNE_SOURCE "/tests/data/machine.xml"});
+        EVENTUALLY(m_ui->window.topologyPage() && !m_ui->window.topologyPage()->isBusy());
+        QCOMPARE(unnamedControls().join(", "), "");
+    }
+
+    void everyMenuItemHasKeysOfItsOwn()
+    {
+        runDemo();
+        QList<QAction*> actions;
+        collectActions(*m_ui->window.menuBar(), actions);
+        QVERIFY(actions.size() > 40);
+        QSet<QKeySequence> taken{QKeySequence()};
+        for (const auto* action : actions) {
+            QVERIFY2(!taken.contains(action->shortcut()), qPrintable(action->text()));
+            taken << action->shortcut();
+        }
+    }
+
+    void aRunningProgramFitsASmallScreenInEitherTheme()
+    {
+        runDemo();
+        auto& ui = *m_ui;
+        ui.press("bannerAction");
+        ui.press("apply");
+        EVENTUALLY(!ui.text("verdict").isEmpty());
+        QVERIFY(ui.window.minimumSizeHint().width() <= 1366 && ui.window.minimumSizeHint().height() <= 700);
+        const auto quietInk = [&] { return ui.find<QLabel>("graphCaption").palette().windowText().color(); };
+        const auto onLight = quietInk();
+        ui.find<QAction>("Dark").trigger();
+        EVENTUALLY(quietInk().lightness() > onLight.lightness() + 30);
+        EVENTUALLY(ui.view().grab().toImage().pixelColor(3, 3).lightness() < 60);
+        QCOMPARE(chosenTheme(), Theme::Dark);
+        ui.photograph("dark");
+        ui.find<QAction>("As the system").trigger();
+        EVENTUALLY(quietInk() == onLight);
+    }
+
+    void panelsAreRestoredAndReset()
+    {
+        auto& ui = *m_ui;
+        const auto areaOfInspector = [&] {
+            return ui.window.workspace()->dockWidgetArea(&ui.find<QDockWidget>("Inspector"));
+        };
+        openSample();
+        ui.window.workspace()->addDockWidget(Qt::LeftDockWidgetArea, &ui.find<QDockWidget>("Inspector"));
+        ui.find<QDockWidget>("History").close();
+        ui.find<QAction>("Close").trigger();
+        openSample();
+        QCOMPARE(areaOfInspector(), Qt::LeftDockWidgetArea);
+        QVERIFY(ui.find<QDockWidget>("History").isHidden());
+        ui.find<QAction>("Reset the panels").trigger();
+        QCOMPARE(areaOfInspector(), Qt::RightDockWidgetArea);
+        QVERIFY(ui.find<QDockWidget>("History").isVisible());
+        ui.photograph("reset");
+
+        QVERIFY(QTest::qWaitForWindowActive(&ui.window));
+        QTest::keyClick(&ui.window, Qt::Key_6, Qt::ControlModifier);
+        QVERIFY(ui.find<QDockWidget>("Timeline").isVisible());
+    }
+
+    void opensWhatIsDropped()
+    {
+        QMimeData file;
+        file.setUrls({QUrl::fromLocalFile(GRAPHTUNE_SOURCE "/tests/data/kinds.dot")});
+        drop(file);
+        EVENTUALLY(m_ui->showsGraph());
+        m_ui->find<QAction>("Close").trigger();
+        QMimeData text;
+        text.setText(qs(readFile(GRAPHTUNE_SOURCE "/tests/data/machine.xml")));
+        drop(text);
+        EVENTUALLY(m_ui->window.topologyPage());
+    }
+
+    void asksBeforeEditsAreLost()
+    {
+        auto& ui = *m_ui;
+        openSample();
+        ui.click({7});
+        ui.type("priority", "-1");
+        ui.press("apply");
+        QVERIFY(ui.document().hasUnsavedEdits());
+        ui.document().markHistorySaved();
+        QVERIFY(!ui.document().hasUnsavedEdits());
+        ui.type("carveout", "50");
+        QVERIFY(!ui.window.close());
+        QTest::mouseClick(ui.find<QMessageBox>({}).button(QMessageBox::Cancel), Qt::LeftButton);
+        EVENTUALLY(!ui.window.findChild<QMessageBox*>());
+        QCOMPARE(ui.document().draft().size(), 2);
+        ui.find<QAction>("Close").trigger();
+        ui.press("discardEdits");
+        EVENTUALLY(!ui.window.workspace());
+    }
+};
+
+QTEST_MAIN(PolishTest)
+#include "polish_test.moc"

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QGuiApplication>
+#include <QScreen>
+#include <QWidget>
+
+namespace graphtune {
+
+/// As far as the screen allows. Without a display there is only a small stand-in for one, which does not count.
+inline void resizeWithinScreen(QWidget& window, QSize wanted)
+{
+    const bool hasScreen = QGuiApplication::platformName() != "offscreen";
+    window.resize(hasScreen ? wanted.boundedTo(window.screen()->availableSize()) : wanted);
+}
+
+} // namespace graphtune
