@@ -1,19 +1,20 @@
 # Users of the installed library need neither these headers nor CUDA's.
 set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-# Plain values and the rules over them: what the agent shares with the host.
+# Plain values and the rules over them: what the agent and the probe share with the host. It needs no other library.
 add_library(graphtune_model STATIC
     analysis/edit_rules.cpp
     analysis/edit_spec.cpp
     analysis/kernel_source.cpp
     analysis/variant_rules.cpp
+    topology/assemble.cpp
     topology/partition.cpp
+    topology/pci.cpp
     topology/topology.cpp)
 graphtune_add_folders(graphtune_model base graph protocol)
 target_link_libraries(graphtune_model PUBLIC graphtune_settings PRIVATE ${json})
 
-add_library(graphtune_topology STATIC
-    topology/assemble.cpp topology/best_gpus.cpp topology/findings.cpp topology/routes.cpp)
+add_library(graphtune_topology STATIC topology/best_gpus.cpp topology/findings.cpp topology/routes.cpp)
 graphtune_add_folders(graphtune_topology topology/diagram topology/sources)
 target_link_libraries(graphtune_topology PUBLIC graphtune_model PRIVATE ${json} pugixml::pugixml)
 
@@ -45,7 +46,7 @@ graphtune_private_runtime(graphtune-agent)
 
 add_executable(graphtune-probe
     probe/copier.cpp probe/hip_links.cpp probe/main.cpp probe/opencl_calibration.cpp probe/opencl_links.cpp)
-target_link_libraries(graphtune-probe PRIVATE graphtune_drivers graphtune_topology)
+target_link_libraries(graphtune-probe PRIVATE graphtune_drivers)
 add_executable(graphtune-probe-bus probe/bus_main.cpp)
 target_link_libraries(graphtune-probe-bus PRIVATE graphtune_topology PkgConfig::Hwloc)
 set_target_properties(graphtune-probe graphtune-probe-bus PROPERTIES

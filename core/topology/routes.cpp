@@ -272,7 +272,10 @@ std::vector<Field> machineFacts(const Topology& topology)
          {"GPU pairs", fmt::format("{}", fmt::join(pairs, ", "))}});
     for (const auto& device : topology.openClDevices) {
         facts.push_back({"OpenCL device", device.name});
+        const auto first = facts.size();
         addMetrics(device.host, facts);
+        for (auto& metric : std::span(facts).subspan(first))
+            metric.name.insert(0, "  ");
     }
     for (const auto& note : topology.notes)
         facts.push_back({"Note", note});

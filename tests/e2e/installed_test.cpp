@@ -30,6 +30,16 @@ TEST_F(Installed, TheProgramsFindTheirAgentAndDemo)
     EXPECT_THAT(readFile(prefix + "/lib/graphtune/libgraphtune-agent.so"), Not(HasSubstr(GRAPHTUNE_TOOLS)));
 }
 
+TEST_F(Installed, WhatSharesAProcessWithADriverNeedsOnlyTheCLibrary)
+{
+    for (const char* file :
+         {"lib/graphtune/libgraphtune-agent.so", "libexec/graphtune/graphtune-probe", "bin/graphtune-demo"}) {
+        const auto needed = output({"ldd", prefix + "/" + file});
+        for (const auto line : split(needed, "\n"))
+            EXPECT_THAT(std::string(line), testing::ContainsRegex("vdso|ld-linux|lib(c|m)\\.so")) << file;
+    }
+}
+
 TEST_F(Installed, TheExampleBuildsAgainstTheLibrary)
 {
     const std::string folder = sandbox.path("example");

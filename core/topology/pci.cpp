@@ -1,4 +1,4 @@
-#include "core/topology/sources/pci.h"
+#include "core/topology/pci.h"
 
 #include "core/base/text.h"
 
