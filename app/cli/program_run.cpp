@@ -52,7 +52,10 @@ int Run::exitStatus() const
 {
     constexpr int signalBase = 128;
     const auto ending = capture.ending().value_or(ProgramEnded());
-    const int programs = ending.signal != 0 ? signalBase + ending.signal : ending.exitCode;
+    // Being ended by our own --stop is no failure of the program's.
+    const int programs = ending.signal == 0                           ? ending.exitCode
+                         : ending.stopped && ending.signal == SIGTERM ? 0
+                                                                      : signalBase + ending.signal;
     return programs == 0 && failed ? errorExit : programs;
 }
 

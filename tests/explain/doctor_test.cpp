@@ -78,9 +78,11 @@ TEST(Doctor, SilenceIsAWarningOnlyIfTheProgramWorkedOnWithItsGraphsAtHand)
     auto finished = run;
     finished.capture.add(GraphDestroyed{0, atSecond(3.1)});
     finished.end(30);
+    auto slowToEnd = run;
+    slowToEnd.end(10);
     run.end(30);
     EXPECT_THAT(warningsOf(run), ElementsAre("replay-stopped"));
-    for (const auto* healthy : {&stopped, &finished}) {
+    for (const auto* healthy : {&stopped, &finished, &slowToEnd}) {
         EXPECT_EQ(found(*healthy, "replay-stopped").message, "Launches stopped at 3.0 s");
         EXPECT_THAT(warningsOf(*healthy), IsEmpty());
     }

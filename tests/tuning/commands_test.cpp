@@ -108,6 +108,14 @@ TEST_F(Tuning, SaysWhyThereIsNothingToTune)
     }
 }
 
+TEST_F(Tuning, AProgramThatWeStopHasNotFailed)
+{
+    EXPECT_EQ(tune({"--launches", "1", "--stop"},
+                   {"sh", "-c", R"("$0" wave 400; exec sleep 60)", shippedFile("tests/opencl-workloads")})
+                  .status,
+              0);
+}
+
 TEST_F(Tuning, ASweepTimesEachValueWithAnInterval)
 {
     if (!hasStandIn())

@@ -172,8 +172,8 @@ std::string Health::measurementNote() const
                        backend == Backend::OpenCl
                            ? "Each of those cost the program a marker and two callbacks. The clock is the host's, so "
                              "on a busy CPU a time can be too long."
-                           : "Each of those cost the program two events in its stream. Events resolve about 0.5 µs, "
-                             "and single readings are reported to vary by 10 to 30 µs.");
+                           : "Each of those cost the program two events in its stream, which take a few microseconds. "
+                             "A time includes any wait of the GPU for the launch to arrive.");
 }
 
 std::string formatMoment(Moment moment)

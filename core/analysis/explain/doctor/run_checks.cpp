@@ -50,7 +50,9 @@ std::optional<Finding> checkReplayStopped(const RunFacts& run)
     const bool released = std::ranges::all_of(run.execs, [&](const ExecLife& exec) {
         return exec.destroyedAt && static_cast<double>(*exec.destroyedAt) < static_cast<double>(last) + second;
     });
-    return Finding{"replay-stopped", run.ranToItsEnd && !released ? Severity::Warning : Severity::Note,
+    // After torch.compile, Python takes several seconds to end.
+    const bool wentOn = run.ranToItsEnd && silence >= 10 * second;
+    return Finding{"replay-stopped", wentOn && !released ? Severity::Warning : Severity::Note,
                    fmt::format("Launches stopped at {}", formatMoment(last)),
                    fmt::format("Until then there were {:.0f}, or {:.0f} a second. The program {} for {} without one{}.",
                                launches, launches * second / std::max(active, static_cast<double>(health.step())),
