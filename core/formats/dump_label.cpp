@@ -134,7 +134,11 @@ std::string detailOf(const Node& node)
 {
     switch (node.kind) {
     case NodeKind::Memcpy: {
-        const auto direction = fieldText(node, "kind");
+        // The driver's own call gives each side's memory type where the runtime's gives a kind.
+        const auto source = fieldText(node, "src.MemoryType").substr(0, 1);
+        const auto direction = source.empty()
+                                   ? std::string(fieldText(node, "kind"))
+                                   : fmt::format("{}to{}", source, fieldText(node, "dst.MemoryType").substr(0, 1));
         return std::string(trimmed(fmt::format("{} {}", direction.substr(0, direction.find(' ')),
                                                sizeFrom(node, {"Extent.Width", "Extent.Height", "Extent.Depth"}))));
     }
@@ -205,6 +209,10 @@ void readRecord(std::string_view text, DumpLabel& label)
         readLaunch(launch.substr(1), label);
     if (node.kind == NodeKind::Kernel)
         readKernelFields(label);
+    // The driver's own call names it otherwise than the runtime's.
+    if (const auto width = std::ranges::find(node.fields, "Extent.WidthInBytes", &Field::name);
+        width != node.fields.end())
+        width->name = "Extent.Width";
     node.detail = detailOf(node);
     for (const auto line : split(trailer, "\n"))
         readLine(line, label);

@@ -53,6 +53,16 @@ TEST(Dump, ReadsEveryVerboseForm)
     EXPECT_THAT(graph.nodes[6].fields, Contains(Field{"to", "<b>elsewhere</b>"}));
 }
 
+TEST(Dump, ReadsWhatTheDriversOwnCallWrites)
+{
+    // From cuGraphDebugDotPrint of driver 580, on an H100.
+    const auto graph = dump(readFile(GRAPHTUNE_SOURCE "/tests/data/driver-580.dot")).at(0);
+    EXPECT_EQ(graph.nodes.size(), 15);
+    EXPECT_EQ(nodeSubtitle(graph.nodes[3]), "DtoD 128 B");
+    EXPECT_THAT(graph.nodes[3].fields, Contains(Field{"Extent.Width", "64"}));
+    EXPECT_LT(std::ranges::find(graph.edges, Edge{3, 4}), std::ranges::find(graph.edges, Edge{2, 4}));
+}
+
 TEST(Dump, WhatItDoesNotSayIsUnknown)
 {
     const auto graph = dump(kinds()).at(0);
