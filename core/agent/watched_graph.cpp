@@ -90,9 +90,8 @@ void WatchedGraph::disconnect()
     std::unique_lock lock(m_mutex);
     m_timed = false;
     m_launchesToTrace = 0;
-    const bool isPinned = m_variant && m_trial == 0;
     lock.unlock();
-    if (!isPinned)
+    if (!isPinned())
         this->lock("Graphtune has gone away.", Route::NotApplied);
 }
 
@@ -155,6 +154,12 @@ void WatchedGraph::pin(std::shared_ptr<Variant> variant)
     const std::lock_guard lock(m_mutex);
     m_variant = std::move(variant);
     updateIdleness();
+}
+
+bool WatchedGraph::isPinned()
+{
+    const std::lock_guard lock(m_mutex);
+    return m_variant && m_trial == 0;
 }
 
 void WatchedGraph::applyNow(const ApplyCommand& command, bool holdsUpProgram)

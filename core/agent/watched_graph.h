@@ -80,6 +80,7 @@ protected:
     void refuseWaiting(const std::string& reason, Route route);
     /// Runs this at every launch, with no comparison, until an Apply replaces it.
     void pin(std::shared_ptr<Variant> variant);
+    bool isPinned();
     /// Leaves what is waiting.
     void dropVariant(const std::string& reason);
     void dropStopwatches();

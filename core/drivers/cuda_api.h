@@ -17,7 +17,8 @@ namespace graphtune {
     F(cuMemsetD32Async) F(cuModuleLoadData) F(cuModuleGetFunction) F(cuFuncGetName) F(cuFuncGetAttribute) \
     F(cuFuncGetParamInfo) F(cuKernelGetFunction) F(cuOccupancyMaxActiveBlocksPerMultiprocessor) F(cuLaunchKernelEx) \
     F(cuStreamCreate) F(cuStreamSynchronize) F(cuStreamGetCtx) F(cuGraphCreate) F(cuGraphClone) F(cuGraphDestroy) \
-    F(cuGraphAddKernelNode) F(cuGraphAddMemsetNode) F(cuGraphGetEdges) F(cuGraphNodeGetType) \
+    F(cuGraphAddKernelNode) F(cuGraphAddMemsetNode) F(cuGraphNodeGetDependencies) F(cuGraphDestroyNode) \
+    F(cuGraphKernelNodeCopyAttributes) F(cuGraphUpload) F(cuStreamDestroy) F(cuGraphNodeGetType) \
     F(cuGraphKernelNodeGetParams) F(cuGraphKernelNodeGetAttribute) F(cuGraphKernelNodeSetAttribute) \
     F(cuGraphMemcpyNodeGetParams) F(cuGraphMemsetNodeGetParams) F(cuGraphMemAllocNodeGetParams) \
     F(cuGraphBatchMemOpNodeGetParams) F(cuGraphInstantiateWithFlags) F(cuGraphExecUpdate) F(cuGraphExecDestroy) \

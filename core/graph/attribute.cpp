@@ -36,7 +36,7 @@ constexpr std::array table{
                   .unsetWord = "default",
                   .range = "0 to 100 percent",
                   .hazard = Hazard::OnCoupledKernel,
-                  .updateRule = UpdateRule::Undocumented,
+                  .updateRule = UpdateRule::AcceptedNotApplied,
                   .summary = "The share of on-chip memory used as shared memory rather than as L1 cache."},
     AttributeInfo{.id = Attribute::ClusterDimension,
                   .key = "cluster",
@@ -106,7 +106,8 @@ constexpr std::array table{
                   .range = "-100 to 100; lower comes first, and 0 is as captured",
                   .hazard = Hazard::InCoupledGraph,
                   .updateRule = UpdateRule::Undocumented,
-                  .summary = "Where the branch that starts here is listed at its fork, which decides its queue."},
+                  .summary =
+                      "The place of the branch that starts here among those of its fork, which decides its queue."},
 };
 
 std::unexpected<std::string> expected(const AttributeInfo& info, std::string_view text)

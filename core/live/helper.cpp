@@ -57,7 +57,9 @@ ProbeResult runHelper(const HelperCall& call, Progress& progress)
         progress.set(std::lerp(call.progressFrom, call.progressTo, done));
     }
     if (!std::filesystem::exists(resultFile))
-        throw Error("It {}.", child.poll()->signal != 0 ? "crashed" : "ended without a result");
+        throw child.poll()->signal != 0
+            ? Error("It crashed.")
+            : Error("It ended without a result, with exit code {}.", child.poll()->exitCode);
     auto result = decodeProbeResult(readFile(resultFile));
     if (!result.failure.empty())
         throw Error("{}", result.failure);

@@ -6,6 +6,7 @@
 namespace graphtune {
 
 extern const char* const probePtx;
+extern const char* const clusterProbePtx;
 
 namespace {
 
@@ -28,12 +29,10 @@ public:
     Probe(const CudaApi& cuda, const std::string& pciAddress) : m_cuda(cuda)
     {
         CUcontext context = nullptr;
-        CUmodule module = nullptr;
         cuda.check(cuda.cuDeviceGetByPCIBusId(&m_device, pciAddress.c_str()), "find the device");
         cuda.check(cuda.cuDevicePrimaryCtxRetain(&context, m_device), "create a context");
         cuda.check(cuda.cuCtxSetCurrent(context), "use the context");
-        cuda.check(cuda.cuModuleLoadData(&module, probePtx), "load the probe");
-        cuda.check(cuda.cuModuleGetFunction(&m_kernel, module, "take_turn"), "find the probe");
+        load(probePtx, "take_turn");
         cuda.check(cuda.cuMemAlloc(&m_scratch, scratchBytes), "allocate memory");
         cuda.check(cuda.cuStreamCreate(&m_stream, CU_STREAM_NON_BLOCKING), "create a stream");
     }
@@ -52,13 +51,12 @@ public:
             return graphOf({{{Attribute::Priority, {first}}}, {{Attribute::Priority, {second}}}}, blocks, threads);
         };
         const auto leader = [&](CUgraphExec exec) {
-            std::array<std::uint32_t, 3> words{};
             // The first launch uploads the exec, which staggers the two kernels by itself.
             for (int launch = 0; launch < 2; ++launch) {
-                m_cuda.check(m_cuda.cuMemsetD32Async(m_scratch, 0, words.size(), m_stream), "clear memory");
+                m_cuda.check(m_cuda.cuMemsetD32Async(m_scratch, 0, 3, m_stream), "clear memory");
                 run(exec);
             }
-            m_cuda.check(m_cuda.cuMemcpyDtoH(words.data(), m_scratch, sizeof words), "read memory");
+            const auto words = readWords();
             return words[1] < words[2] ? 0 : 1;
         };
         constexpr auto flag = CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
@@ -80,35 +78,60 @@ public:
     {
         auto after = before;
         after[attribute] = value;
+        // CUPTI misses a cooperative launch, and reports an updated cluster size even where the launch kept the old
+        // one.
+        const bool kernelTells = attribute == Attribute::Cooperative || attribute == Attribute::ClusterDimension;
+        const std::string_view witness = kernelTells ? "the kernel itself" : "CUPTI's kernel record";
+        const auto shown = [&] {
+            return kernelTells ? readWords()[3] == value[0] : records && records->takeLast()[attribute] == value;
+        };
         auto* edited = graphOf({after});
         auto* updated = instantiate(graphOf({before}), 0);
+        // An update changes more of an exec that has never been launched.
+        run(updated);
+        const bool shownAnyway = shown();
         entry.updateResult = update(updated, edited);
-        if (!records)
+        if (!records && !kernelTells)
             return;
-        const auto shows = [&] { return records->takeLast()[attribute] == value; };
-        // Plain launches are the control: they tell a change that has no effect from one that CUPTI does not report.
-        launchPlainly(before);
-        const bool showsAnyway = shows();
-        launchPlainly(after);
-        if (!shows() || showsAnyway) {
-            entry.note = "CUPTI's kernel record does not report it.";
+        run(instantiate(edited, 0));
+        const bool shownAfresh = shown();
+        // A plain launch is the control: it tells a change that has no effect from one that is not reported.
+        if (!shownAfresh)
+            launchPlainly(after);
+        if (shownAnyway || (!shownAfresh && !shown())) {
+            entry.note = fmt::format("{} does not report it.", witness);
             return;
         }
-        run(instantiate(edited, 0));
-        entry.afresh = reachOf(shows());
-        entry.note = entry.afresh == Reach::Seen
-                         ? "CUPTI's kernel record had the new value."
-                         : "CUPTI's kernel record has it for a plain launch, but not in a graph.";
+        entry.afresh = reachOf(shownAfresh);
+        entry.note = fmt::format("{} had the new value{}.", witness,
+                                 shownAfresh ? "" : " in a plain launch, but not in a graph");
         if (entry.updateResult == 0)
             run(updated);
-        entry.byUpdate = reachOf(entry.updateResult == 0 && shows());
+        entry.byUpdate = reachOf(entry.updateResult == 0 && shown());
     }
+
+    /// From here on. Only devices with clusters can load it.
+    void useClusterKernel() { load(clusterProbePtx, "report_cluster"); }
 
     bool has(CUdevice_attribute feature) const { return m_cuda.deviceAttribute(m_device, feature) > 0; }
 
 private:
     static constexpr unsigned fewBlocks = 8;
     static constexpr unsigned fewThreads = 32;
+
+    void load(const char* ptx, const char* name)
+    {
+        CUmodule module = nullptr;
+        m_cuda.check(m_cuda.cuModuleLoadData(&module, ptx), "load the probe");
+        m_cuda.check(m_cuda.cuModuleGetFunction(&m_kernel, module, name), "find the probe");
+    }
+
+    std::array<std::uint32_t, 4> readWords() const
+    {
+        std::array<std::uint32_t, 4> words{};
+        m_cuda.check(m_cuda.cuMemcpyDtoH(words.data(), m_scratch, sizeof words), "read memory");
+        return words;
+    }
 
     /// Independent kernels, one for each entry.
     CUgraph graphOf(const std::vector<Settings>& kernels, unsigned blocks = fewBlocks, unsigned threads = fewThreads)
@@ -210,7 +233,10 @@ Calibration calibrateCuda(const std::string& pciAddress)
     if (probe.has(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)) {
         const Settings clustered{{Attribute::ClusterDimension, {2, 1, 1}}};
         change(Attribute::ClusterPolicy, clustered, {CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING});
-        change(Attribute::ClusterDimension, clustered, {4, 1, 1});
+        attempt(Attribute::ClusterDimension, [&](auto& entry) {
+            probe.useClusterKernel();
+            probe.calibrate(Attribute::ClusterDimension, clustered, {4, 1, 1}, nullptr, entry);
+        });
     }
     return calibration;
 }

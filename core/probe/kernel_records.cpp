@@ -18,9 +18,7 @@ std::map<Attribute, Value> attributesOf(const KernelRecord& kernel)
     return {
         {Attribute::Carveout,
          kernel.isSharedMemoryCarveoutRequested != 0 ? Value{kernel.sharedMemoryCarveoutRequested} : Value()},
-        {Attribute::ClusterDimension, {kernel.clusterX, kernel.clusterY, kernel.clusterZ}},
         {Attribute::ClusterPolicy, {kernel.clusterSchedulingPolicy}},
-        {Attribute::Cooperative, {kernel.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ? 1 : 0}},
         {Attribute::AccessWindow,
          window ? AccessWindow{0, 0, static_cast<std::int64_t>(window->num_bytes), std::lround(window->hitRatio * 100)}
                       .value()
@@ -44,6 +42,9 @@ void CUPTIAPI readBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 KernelRecords::KernelRecords()
 {
     auto result = CUPTI(cuptiActivityRegisterCallbacks)(provideCuptiBuffer, readBuffer);
+    // Without this, a record has no access window.
+    if (result == CUPTI_SUCCESS)
+        result = CUPTI(cuptiActivityEnableLaunchAttributes)(1);
     if (result == CUPTI_SUCCESS)
         result = CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (result != CUPTI_SUCCESS)

@@ -95,14 +95,35 @@ def set_attribute(node: Any, attribute: str, value: list[int]) -> None:
     )
 
 
+def edges_of(graph: Any) -> list[tuple[Any, Any, Any]]:
+    return list(zip(*call(driver.cuGraphGetEdges, graph, call(driver.cuGraphGetEdges, graph)[3])[:3]))
+
+
+def put_last(graph: Any, branch: Any) -> Any:
+    """A fork's branches get their order from the age of their first nodes, so this one is made again."""
+    twin = call(driver.cuGraphAddKernelNode, graph, None, 0, call(driver.cuGraphKernelNodeGetParams, branch))
+    call(driver.cuGraphKernelNodeCopyAttributes, twin, branch)
+    for *ends, data in edges_of(graph):
+        if int(branch) in map(int, ends):
+            source, target = (twin if int(end) == int(branch) else end for end in ends)
+            call(driver.cuGraphAddDependencies, graph, [source], [target], [data], 1)
+    call(driver.cuGraphDestroyNode, branch)
+    return twin
+
+
 def reorder(graph: Any, orders: dict[int, int]) -> None:
-    """A fork's branches get their order from its edges, so those are added again."""
-    sources, targets, _, _ = call(driver.cuGraphGetEdges, graph, call(driver.cuGraphGetEdges, graph)[3])
-    for fork in {int(source): source for source, target in zip(sources, targets) if int(target) in orders}.values():
-        branches = [target for source, target in zip(sources, targets) if int(source) == int(fork)]
-        branches.sort(key=lambda node: orders.get(int(node), 0))
-        for change in (driver.cuGraphRemoveDependencies, driver.cuGraphAddDependencies):
-            call(change, graph, [fork] * len(branches), branches, None, len(branches))
+    forks: dict[int, list[int]] = {}
+    for source, target, _ in edges_of(graph):
+        forks.setdefault(int(source), []).append(int(target))
+    current: dict[int, Any] = {}
+    for branches in forks.values():
+        wanted = sorted(branches, key=lambda node: orders.get(node, 0))
+        # The first few may be in order already.
+        for branch in branches:
+            if branch == wanted[0]:
+                del wanted[0]
+        for branch in wanted:
+            current[branch] = put_last(graph, current.get(branch, driver.CUgraphNode(branch)))
 
 
 def graphtune_edit(raw_graph: int) -> bool:

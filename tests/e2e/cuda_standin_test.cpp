@@ -59,6 +59,7 @@ TEST_F(CudaStandIn, TurningPrioritiesOnGivesUneditedKernelsTheStreams)
 
 TEST_F(CudaStandIn, ACarveoutGoesInPlaceWhereTheCalibrationSawItArrive)
 {
+    sandbox.set("STANDIN_CARRIES_CARVEOUT", "1");
     LiveRun run(program("two-streams"));
     const auto outcome = run.apply({"0:carveout=75"});
     EXPECT_EQ(outcome.route, Route::UpdatedInPlace);
@@ -128,6 +129,7 @@ TEST_F(CudaStandIn, LeavesAStreamCaptureAlone)
 
 TEST_F(CudaStandIn, TimesThePerThreadStreamAndDropsTheUploadFlag)
 {
+    sandbox.set("STANDIN_CARRIES_CARVEOUT", "1");
     LiveRun run(program("per-thread"));
     EXPECT_EQ(run.apply({"0:carveout=75"}).route, Route::UpdatedInPlace);
     compare(run);

@@ -23,6 +23,7 @@ inline Node nodeOfKind(NodeKind kind, const std::string& name = {})
             {Attribute::Priority, {0}}, {Attribute::Cooperative, {0}}, {Attribute::ClusterDimension, {}}};
     } else if (kind == NodeKind::Memcpy) {
         node.detail = "DtoD 64 B";
+        node.fields = {{"Extent.Width", "64"}, {"Extent.Height", "1"}, {"Extent.Depth", "1"}};
     } else if (kind == NodeKind::Memset) {
         node.fields = {{"width", "16"}, {"height", "1"}, {"elementSize", "4"}, {"pitch", "256"}};
     }
@@ -264,9 +265,9 @@ private:
     bool setField(NodeId id)
     {
         auto& node = fresh.nodes[id];
-        if (node.kind == NodeKind::Memcpy)
+        if (node.kind == NodeKind::Memcpy && id % 2 == 0)
             node.detail = "HtoD 64 B";
-        else if (node.kind == NodeKind::Memset)
+        else if (node.kind == NodeKind::Memcpy || node.kind == NodeKind::Memset)
             node.fields[1].text = "2";
         else if (node.kind != NodeKind::Kernel)
             return false;

@@ -149,7 +149,9 @@ TEST(Diff, SeesEdgeKindsAndEmptyGraphs)
     fresh.edges[0].kind = EdgeKind::Programmatic;
     const auto explanation = explained(graphOf("a>b"), fresh);
     EXPECT_THAT(changesInWords(explanation), ElementsAre("changed node 1 (b): edge from node 0: full → programmatic"));
-    EXPECT_EQ(explanation.own()->caveats.size(), 1);
+    auto dumped = graphOf("a>b");
+    dumped.flags.reset();
+    EXPECT_THAT(changesInWords(explained(dumped, fresh)), IsEmpty());
     EXPECT_EQ(diffHeadline(explained({}, fresh).diff), "2 nodes added");
     EXPECT_EQ(explained({}, {}).own()->result(), UpdateResult());
 }

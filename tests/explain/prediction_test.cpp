@@ -39,7 +39,7 @@ TEST(Prediction, CountsAndKinds)
 TEST(Prediction, OnlyCudaLooksAtWhereEdgesLead)
 {
     const auto surplusExit = explained(graphOf("a>b>c"), graphOf("a>b a>c"));
-    EXPECT_EQ(surplusExit.predictions[0].result(), (UpdateResult{2, 2}));
+    EXPECT_EQ(surplusExit.predictions[0].result(), (UpdateResult{2, 1}));
     EXPECT_EQ(surplusExit.predictions[1].result(), UpdateResult());
     EXPECT_THAT(surplusExit.predictions[1].caveats.at(0).text, HasSubstr("Results can be wrong"));
     EXPECT_THAT(explained(graphOf("a b a>c a>d b>e"), graphOf("a b a>c b>d b>e")).own()->refusals.at(0).rule,
@@ -50,9 +50,19 @@ TEST(Prediction, CudaPairsByEdgeOrderAndHipByTopologicalOrder)
 {
     // The nodes are added in another order, but each has its dependencies in the same one.
     EXPECT_EQ(resultsFor(graphOf("a fill a>z fill>z"), graphOf("fill a a>z fill>z")), Results({}, {3, 0}));
-    EXPECT_EQ(resultsFor(graphOf("a fill a>z fill>z"), graphOf("a fill fill>z a>z")), Results({3, 0}, {}));
+    EXPECT_EQ(resultsFor(graphOf("a fill a>z fill>z"), graphOf("a fill fill>z a>z")), Results({3, 1}, {}));
     // Branches of one shape pair crosswise, and the update swaps their work.
     EXPECT_EQ(resultsFor(graphOf("a>b>z a>c>z"), graphOf("a>c>z a>b>z")), Results());
+}
+
+TEST(Prediction, CudaRefusesAnotherKindOfEdgeWhereBothSourcesGiveKinds)
+{
+    auto graph = graphOf("a>b");
+    auto programmatic = graph;
+    programmatic.edges[0].kind = EdgeKind::Programmatic;
+    EXPECT_EQ(resultsFor(graph, programmatic), Results({2, 1}, {}));
+    graph.flags.reset();
+    EXPECT_EQ(resultsFor(graph, programmatic), Results());
 }
 
 TEST(Prediction, Attributes)
@@ -68,7 +78,7 @@ TEST(Prediction, Attributes)
     EXPECT_THAT(explained(graph, urgent).own()->unknowns, ElementsAre(HasSubstr("no instantiation flags")));
     EXPECT_EQ(explained(graph, urgent, true).own()->result(), (UpdateResult{8, 1}));
     EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { node.kernel.deviceUpdatable = true; })),
-              Results({6, 0}, {}));
+              Results({1, {}}, {}));
 }
 
 TEST(Prediction, Parameters)
@@ -78,6 +88,10 @@ TEST(Prediction, Parameters)
     EXPECT_EQ(resultsFor(graph, fromHost), Results({5, 0}, {5, 0}));
     EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { node.detail = "DtoD 1 KiB"; })), Results());
     EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { node.peerCopy = {"1", "2", 64}; })),
+              Results({5, 0}, {}));
+    const auto twoRows = with(graph, 0, [](Node& node) { node.fields[1].text = "2"; });
+    EXPECT_EQ(resultsFor(graph, twoRows), Results({5, 0}, {}));
+    EXPECT_EQ(resultsFor(twoRows, with(twoRows, 0, [](Node& node) { node.fields[0].text = "8"; })),
               Results({5, 0}, {}));
     const auto widen = [](Node& node) { node.fields[0].text = "32"; };
     EXPECT_THAT(explained(graph, with(graph, 1, widen)).own()->caveats.at(0).text, HasSubstr("1D fill"));
@@ -94,7 +108,7 @@ TEST(Prediction, AnotherDeviceOrConditional)
         node = nodeOfKind(NodeKind::Conditional);
         node.detail = "IF";
     });
-    EXPECT_EQ(resultsFor(graph, with(graph, 1, [](Node& node) { node.detail = "WHILE"; })).first, (UpdateResult{5, 1}));
+    EXPECT_EQ(resultsFor(graph, with(graph, 1, [](Node& node) { node.detail = "WHILE"; })).first, (UpdateResult{6, 1}));
     graph.device = madeUpDevice();
     auto elsewhere = graph;
     elsewhere.device->address = "0000:02:00.0";

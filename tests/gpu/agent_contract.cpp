@@ -47,6 +47,13 @@ TEST_F(AgentContract, CapturesEveryKindOfNode)
     EXPECT_THAT(run.graph().lockReason, HasSubstr("no second exec"));
 }
 
+TEST_F(AgentContract, CapturesTheOrderOfANodesDependencies)
+{
+    LiveRun run(program("join"));
+    run.waitUntil([&] { return run.capture().ending().has_value(); });
+    EXPECT_EQ(run.graph().graph->edges, (std::vector<Edge>{{1, 2}, {0, 2}}));
+}
+
 class EveryScenario : public AgentContract, public testing::WithParamInterface<const char*> {};
 
 TEST_P(EveryScenario, RunsEachLaunchOnceThroughApplyAndRevert)

@@ -49,7 +49,7 @@ TEST_P(ChangesContract, WhatIsLaunchedAlwaysHasTheLatestParametersExactlyOnce)
         editAtRandom(run, seed, [&] {
             return variantLaunches(run.capture()) >= 500 || std::chrono::steady_clock::now() > deadline;
         });
-        EXPECT_EQ(run.finish(), "correct\n") << "seed " << seed;
+        EXPECT_EQ(run.finish(), "correct\n") << "seed " << seed << ". " << run.capture().endingProblem();
         EXPECT_GE(variantLaunches(run.capture()), 500);
     }
 }
@@ -57,10 +57,12 @@ TEST_P(ChangesContract, WhatIsLaunchedAlwaysHasTheLatestParametersExactlyOnce)
 TEST_P(ChangesContract, AVariantFollowsAnUpdateAtEveryLaunch)
 {
     LiveRun run(program({"updating"}));
-    const auto outcome = run.apply({edit()});
-    ASSERT_EQ(outcome.route, Route::InstantiatedAfresh) << outcome.routeNote;
-    run.waitUntil([&] { return run.lastTrial().comparison.estimate().pairs >= 100 || run.lastTrial().end; });
-    EXPECT_FALSE(run.lastTrial().end) << run.lastTrial().end->reason;
+    for (const auto& each : {edit(), std::string("1:order=1")}) {
+        const auto outcome = run.apply({each});
+        ASSERT_EQ(outcome.route, Route::InstantiatedAfresh) << outcome.routeNote;
+        run.waitUntil([&] { return run.lastTrial().comparison.estimate().pairs >= 100 || run.lastTrial().end; });
+        EXPECT_FALSE(run.lastTrial().end) << run.lastTrial().end->reason;
+    }
     EXPECT_EQ(run.finish(), "correct\n");
     EXPECT_EQ(run.graph().updates.size(), run.graph().launches);
     EXPECT_EQ(run.graph().updates.back().result, UpdateResult());

@@ -5,6 +5,10 @@
 
 #include <gtest/gtest.h>
 
+namespace graphtune {
+extern const char* const probePtx;
+}
+
 namespace {
 
 class DriverContract : public testing::Test, public CudaFixture {
@@ -45,6 +49,71 @@ TEST_F(DriverContract, AnUpdateCarriesArguments)
     EXPECT_EQ(update(exec, chain(5).graph).result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
     MUST(cuGraphLaunch(exec, stream));
     EXPECT_EQ(read(), 1 * 3 + 5);
+}
+
+TEST_F(DriverContract, AChangeThatIsUploadedOutlastsItsNodesDisabling)
+{
+    const auto source = chain();
+    auto* exec = instantiate(source.graph);
+    launch(exec, stream);
+    setStep(exec, source.last, 7, 0);
+    MUST(cuGraphUpload(exec, newStream()));
+    for (const bool enabled : {false, true}) {
+        setEnabled(exec, source.last, enabled);
+        launch(exec, stream);
+    }
+    EXPECT_EQ(read(), ((5 * 3 + 1) * 3 + 1) * 3 + 7);
+}
+
+TEST_F(DriverContract, ADeviceUpdatableNodeFailsAnUpdateWithoutAResult)
+{
+    const auto edited = chain();
+    set(edited.last, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, 1);
+    CUgraphExecUpdateResultInfo info{};
+    EXPECT_EQ(cuGraphExecUpdate(instantiate(chain().graph), edited.graph, &info), CUDA_ERROR_NOT_SUPPORTED);
+    EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+}
+
+TEST_F(DriverContract, AnotherKindOfEdgeIsATopologyChange)
+{
+    auto* graph = newGraph();
+    auto* first = addKernel(graph, 1);
+    auto* second = addKernel(graph, 2);
+    const CUgraphEdgeData data{CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, {}};
+    MUST(cuGraphAddDependencies(graph, &first, &second, &data, 1));
+    const auto info = update(instantiate(chain().graph), graph);
+    EXPECT_EQ(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+    EXPECT_EQ(info.errorNode, second);
+}
+
+TEST_F(DriverContract, OnlyANodesOwnListHasTheOrderOfItsDependencies)
+{
+    auto* graph = newGraph();
+    const std::vector created{addKernel(graph, 1), addKernel(graph, 2)};
+    const std::vector given{created[1], created[0]};
+    auto* join = addKernel(graph, 3, given);
+    std::vector<CUgraphNode> from(2);
+    std::vector<CUgraphNode> to(2);
+    std::array<CUgraphEdgeData, 2> data{};
+    auto count = from.size();
+    MUST(cuGraphGetEdges(graph, from.data(), to.data(), data.data(), &count));
+    EXPECT_EQ(from, created);
+    MUST(cuGraphNodeGetDependencies(join, from.data(), data.data(), &count));
+    EXPECT_EQ(from, given);
+}
+
+TEST_F(DriverContract, TheBranchWithTheOldestNodeStartsFirstWhateverTheOrderOfEdges)
+{
+    auto* graph = newGraph();
+    auto* fork = addKernel(graph, 1, {}, 3);
+    // Each takes the whole device many times over, and sums up the turns that its blocks get.
+    kernel = made<CUfunction>(cuModuleGetFunction, made<CUmodule>(cuModuleLoadData, graphtune::probePtx), "take_turn");
+    blocks = 20'000;
+    auto* older = addKernel(graph, 1);
+    for (auto* branch : {addKernel(graph, 2), older})
+        MUST(cuGraphAddDependencies(graph, &fork, &branch, nullptr, 1));
+    launch(instantiate(graph), stream);
+    EXPECT_LT(read(1), read(2));
 }
 
 TEST_F(DriverContract, AnotherNodeCountIsATopologyChangeWithNoNode)

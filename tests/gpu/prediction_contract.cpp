@@ -10,10 +10,9 @@ namespace {
 
 class PredictionContract : public testing::Test, public CudaFixture {
 protected:
-    static constexpr unsigned caseCount = 300;
+    static constexpr unsigned caseCount = 1000;
 
-    /// With `sameNode`, the error node must be the predicted one too, where the rules leave no choice.
-    void expectAsPredicted(const RandomCase& random, const Prediction& prediction, bool sameNode)
+    void expectAsPredicted(const RandomCase& random, const Prediction& prediction)
     {
         std::vector<CUgraphNode> handles;
         auto* old = build(random.old, std::nullopt, handles);
@@ -22,15 +21,8 @@ protected:
         CUgraphExecUpdateResultInfo info{};
         cuGraphExecUpdate(exec, fresh, &info);
         const auto predicted = *prediction.result();
-        EXPECT_TRUE(info.result == predicted.code ||
-                    std::ranges::any_of(prediction.refusals,
-                                        [&](const Refusal& each) { return each.result.code == info.result; }))
-            << "The driver answered " << info.result << ", and the prediction is " << predictionHeadline(prediction);
-        // A child graph is cloned into its parent, so the handles of its nodes are not known.
-        if (const auto node = predicted.errorNode;
-            sameNode && node && predicted.code != cuda_update::topologyChanged && !random.fresh.nodes[*node].parent) {
-            EXPECT_EQ(info.errorNode, handles[*node]);
-        }
+        EXPECT_EQ(info.result, predicted.code);
+        EXPECT_EQ(info.errorNode, predicted.errorNode ? handles[*predicted.errorNode] : nullptr);
         MUST(cuGraphExecDestroy(exec));
         MUST(cuGraphDestroy(old));
         MUST(cuGraphDestroy(fresh));
@@ -50,7 +42,7 @@ protected:
             const auto prediction =
                 predictUpdate(Backend::Cuda, IndexedGraph(random.old), IndexedGraph(random.fresh), false);
             if (wanted(prediction.result()->code)) {
-                expectAsPredicted(random, prediction, !reordered);
+                expectAsPredicted(random, prediction);
                 ++counts[prediction.result()->code];
             }
         }
@@ -74,12 +66,27 @@ private:
             if (node.kind == NodeKind::ChildGraph)
                 parameters.graph.graph = build(graph, id, handles);
             handles[id] = made<CUgraphNode>(cuGraphAddNode, built, after.data(), nullptr, after.size(), &parameters);
+            if (node.kind == NodeKind::ChildGraph)
+                findClones(graph, id, handles);
             if (node.kind == NodeKind::Kernel) {
                 set(handles[id], CU_LAUNCH_ATTRIBUTE_PRIORITY, node.attributes.at(Attribute::Priority)[0]);
                 set(handles[id], CU_LAUNCH_ATTRIBUTE_COOPERATIVE, node.attributes.at(Attribute::Cooperative)[0]);
             }
         }
         return built;
+    }
+
+    /// A child graph is cloned into its parent.
+    static void findClones(const graphtune::Graph& graph, NodeId holder, std::vector<CUgraphNode>& handles)
+    {
+        CUgraph clone = nullptr;
+        MUST(cuGraphChildGraphNodeGetGraph(handles[holder], &clone));
+        std::vector<CUgraphNode> listed(graph.nodes.size());
+        auto count = listed.size();
+        MUST(cuGraphGetNodes(clone, listed.data(), &count));
+        for (NodeId id = 0, at = 0; id < graph.nodes.size(); ++id)
+            if (graph.nodes[id].parent == holder)
+                handles[id] = listed[at++];
     }
 
     CUgraphNodeParams parametersOf(const graphtune::Node& node)
@@ -106,7 +113,9 @@ private:
             copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
             copy.dstDevice = state + 4096;
             copy.WidthInBytes = 64;
-            copy.Height = copy.Depth = 1;
+            copy.Height = static_cast<std::size_t>(*toInteger(fieldText(node, "Extent.Height")));
+            copy.Depth = 1;
+            copy.srcPitch = copy.dstPitch = 64;
         }
         return parameters;
     }

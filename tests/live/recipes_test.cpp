@@ -46,8 +46,7 @@ TEST_F(Recipes, TheProgramsOwnUpdatesGiveTheSameResults)
     ASSERT_THAT(alone, testing::AllOf(HasSubstr("910 8 1"), HasSubstr("910 2 0"), HasSubstr("0 0 0, own priority -1")));
     for (const auto& [edit, seen] : {std::pair(R"("attribute": "priority", "value": -1, "nodes": [0])", "p-1"),
                                      std::pair(R"("attribute": "carveout", "value": "75")", "c75"),
-                                     std::pair(R"("attribute": "cooperative", "value": "on")", "launch "),
-                                     std::pair(R"("attribute": "order", "value": -1, "nodes": [2])", "launch ")}) {
+                                     std::pair(R"("attribute": "cooperative", "value": "on")", "launch ")}) {
         std::filesystem::remove(sandbox.path("driver.log"));
         writeRecipe("CUDA", fmt::format(R"({{"kernel": "*advance*", {}}})", edit));
         const auto finished = runWith(program, {"--risky"});
@@ -55,6 +54,24 @@ TEST_F(Recipes, TheProgramsOwnUpdatesGiveTheSameResults)
         EXPECT_EQ(finished.errors, "");
         EXPECT_THAT(sandbox.logged("launch "), testing::AllOf(Not(IsEmpty()), Each(HasSubstr(seen))));
     }
+}
+
+TEST_F(Recipes, ABranchOrderOnCudaRunsAsACopyUntilTheProgramChangesItsGraph)
+{
+    writeRecipe("CUDA", R"({"kernel": "*advance*", "attribute": "order", "value": -1, "nodes": [2]},
+                           {"kernel": "*advance*", "attribute": "carveout", "value": 25, "nodes": [1]})");
+    const auto finished = runWith(graphProgram({"cuda", "steady", "100", "2"}));
+    EXPECT_THAT(finished.output, testing::EndsWith("correct\n"));
+    EXPECT_THAT(finished.errors, HasSubstr("branch order is dropped"));
+    // The first launch is the program's own, and so are those from its first update on.
+    const auto launches = sandbox.logged("launch ");
+    ASSERT_EQ(launches.size(), 100);
+    for (std::size_t at = 0; at < launches.size(); ++at)
+        EXPECT_THAT(launches[at], testing::ContainsRegex(at > 0 && at < 49 ? "c0.*c0.*c25" : "c25.*c0.*c0")) << at;
+    EXPECT_THAT(sandbox.logged("unordered"), IsEmpty());
+
+    const Words updating{shippedFile("tests/cuda-program"), "update-results"};
+    EXPECT_EQ(runWith(updating).output, runToEnd({.command = updating}).output);
 }
 
 TEST_F(Recipes, AnEditThatCannotBeMadeAgainDoesNotChangeAnUpdatesResult)

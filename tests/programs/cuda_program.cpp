@@ -219,6 +219,12 @@ try {
         for (int launch = 0; launch < 3; ++launch)
             MUST(cuGraphLaunch(exec, cuda.stream));
         cuda.read();
+    } else if (scenario == "join") {
+        CudaFixture cuda;
+        auto* graph = CudaFixture::newGraph();
+        auto* older = cuda.addKernel(graph, 1, {}, 1);
+        cuda.addKernel(graph, 1, {cuda.addKernel(graph, 1, {}, 2), older});
+        CudaFixture::instantiate(graph);
     } else if (scenario == "update-results") {
         printUpdateResults();
     } else {

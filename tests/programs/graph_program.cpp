@@ -45,7 +45,7 @@ public:
             if (choice < 60)
                 m_gpu.setStep(m_exec, m_nodes[node], m_steps[node] = m_random(), wordOf(node));
             else if (choice < 90)
-                m_gpu.setEnabled(m_exec, m_nodes[node], m_enabled[node] = m_random() % 3 != 0);
+                setEnabled(node, m_random() % 3 != 0);
             else if (choice < 140)
                 updateFromOwnGraph();
             else if (choice < 143)
@@ -179,6 +179,14 @@ private:
         }
         m_exec = m_gpu.instantiate(m_graph = build(m_nodes));
         m_enabled.fill(true);
+    }
+
+    void setEnabled(unsigned node, bool enabled)
+    {
+        // By itself, CUDA's driver 580 loses a change to a node that is disabled before the next launch.
+        if (!enabled)
+            launch();
+        m_gpu.setEnabled(m_exec, m_nodes[node], m_enabled[node] = enabled);
     }
 
     void update(typename Gpu::Graph graph)

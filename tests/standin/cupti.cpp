@@ -15,6 +15,7 @@ CUpti_BuffersCallbackRequestFunc requestBuffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc completeBuffer = nullptr;
 std::vector<CUpti_ActivityKernel9> records;
 std::deque<CUaccessPolicyWindow> windows;
+bool withLaunchAttributes = false;
 
 CUpti_CallbackFunc subscriber = nullptr;
 void* subscriberData = nullptr;
@@ -33,19 +34,14 @@ void observe(const KernelRun& run)
     record.start = run.start;
     record.end = run.end;
     record.graphNodeId = std::uint64_t{7} << 32 | run.node.position;
+    // CUPTI 13 has the carveout of a graph's kernel, but not that of a plain launch.
     for (const auto& [id, value] : run.node.attributes) {
-        if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+        if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && run.node.owner) {
             record.isSharedMemoryCarveoutRequested = 1;
             record.sharedMemoryCarveoutRequested = value.sharedMemCarveout;
-        } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-            record.clusterX = value.clusterDim.x;
-            record.clusterY = value.clusterDim.y;
-            record.clusterZ = value.clusterDim.z;
         } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) {
             record.clusterSchedulingPolicy = value.clusterSchedulingPolicyPreference;
-        } else if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0) {
-            record.launchType = CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE;
-        } else if (id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+        } else if (id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW && withLaunchAttributes) {
             record.pAccessPolicyWindow = &windows.emplace_back(value.accessPolicyWindow);
         }
     }
@@ -69,6 +65,12 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind)
     if (isBusy())
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     driver().kernelObserver = observe;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableLaunchAttributes(uint8_t enable)
+{
+    withLaunchAttributes = enable != 0;
     return CUPTI_SUCCESS;
 }
 

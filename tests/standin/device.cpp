@@ -348,11 +348,17 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, in
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags)
 {
+    MAY_FAIL;
     return cuStreamCreateWithPriority(stream, flags, 0);
 }
 CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned, int priority)
 {
     return give(stream, new CUstream_st{priority, false, {}}, needsContext());
+}
+CUresult cuStreamDestroy(CUstream stream)
+{
+    delete stream;
+    return CUDA_SUCCESS;
 }
 CUresult cuStreamGetPriority(CUstream stream, int* priority)
 {

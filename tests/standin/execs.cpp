@@ -18,103 +18,111 @@ bool usesNodePriority(const CUgraphExec_st& exec)
     return (exec.flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) != 0;
 }
 
-/// For each node of `fresh`, its place in `old`. Exit nodes pair in order, and then each pair's dependencies.
-CUgraphExecUpdateResultInfo pairNodes(const CUgraph_st& old, const CUgraph_st& fresh, std::map<size_t, size_t>& places)
+bool isDeviceUpdatable(const CUgraphNode_st& node)
 {
-    const auto exits = [](const CUgraph_st& graph) {
-        std::set<size_t> found;
-        for (size_t at = 0; at < graph.nodes.size(); ++at) {
-            found.insert(at);
-            for (const auto& dependency : graph.nodes[at]->dependencies)
-                found.erase(dependency.node);
-        }
-        return std::vector(found.begin(), found.end());
-    };
-    const auto changed = [&](size_t at) {
-        return CUgraphExecUpdateResultInfo{CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, fresh.nodes[at].get(), nullptr};
-    };
-    if (old.nodes.size() != fresh.nodes.size())
-        return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, nullptr, nullptr};
-    const auto oldExits = exits(old);
-    const auto newExits = exits(fresh);
-    if (newExits.size() > oldExits.size())
-        return changed(newExits.back());
-    std::vector<std::array<size_t, 3>> pending; // The old node, the new one, and the new one that led to it.
-    pending.reserve(newExits.size());
-    for (size_t at = 0; at < newExits.size(); ++at)
-        pending.push_back({oldExits[at], newExits[at], newExits[at]});
-    for (std::set<size_t> taken; !pending.empty();) {
-        const auto [before, after, target] = pending.back();
-        pending.pop_back();
-        if (places.contains(after) && places[after] == before)
-            continue;
-        if (!places.emplace(after, before).second || !taken.insert(before).second)
-            return changed(target);
-        const auto& olds = old.nodes[before]->dependencies;
-        const auto& news = fresh.nodes[after]->dependencies;
-        if (olds.size() != news.size())
-            return changed(after);
-        for (size_t at = 0; at < news.size(); ++at)
-            pending.push_back({olds[at].node, news[at].node, after});
+    return node.attribute(CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE).deviceUpdatableKernelNode.deviceUpdatable !=
+           0;
+}
+
+/// The last created comes first.
+std::vector<size_t> exitsOf(const CUgraph_st& graph)
+{
+    std::set<size_t> found;
+    for (size_t at = 0; at < graph.nodes.size(); ++at) {
+        found.insert(at);
+        for (const auto& dependency : graph.nodes[at]->dependencies)
+            found.erase(dependency.node);
     }
-    return {};
+    return {found.rbegin(), found.rend()};
 }
 
 bool keepsParameters(const CUgraphNode_st& before, const CUgraphNode_st& after)
 {
-    const auto types = [](const CUDA_MEMCPY3D& copy) { return std::pair(copy.srcMemoryType, copy.dstMemoryType); };
+    const auto fixed = [](const CUDA_MEMCPY3D& copy) {
+        return std::tuple(copy.srcMemoryType, copy.dstMemoryType, copy.Height, copy.Depth,
+                          copy.Height * copy.Depth > 1 ? copy.WidthInBytes : 0);
+    };
     const auto extent = [](const auto& fill) {
         return std::tuple(fill.width, fill.height, fill.pitch, fill.elementSize);
     };
     if (before.type == CU_GRAPH_NODE_TYPE_MEMCPY)
-        return types(before.parameters.memcpy.copyParams) == types(after.parameters.memcpy.copyParams);
+        return fixed(before.parameters.memcpy.copyParams) == fixed(after.parameters.memcpy.copyParams);
     return before.type != CU_GRAPH_NODE_TYPE_MEMSET ||
            std::max(before.parameters.memset.height, after.parameters.memset.height) == 1 ||
            extent(before.parameters.memset) == extent(after.parameters.memset);
 }
 
-CUgraphExecUpdateResultInfo compare(const CUgraph_st& old, const CUgraph_st& fresh, bool priorities)
+CUgraphExecUpdateResult compareNodes(const CUgraphNode_st& before, const CUgraphNode_st& after, bool priorities)
 {
+    const auto differs = [&](CUlaunchAttributeID id) {
+        return before.attribute(id).priority != after.attribute(id).priority;
+    };
+    if (before.dependencies.size() != after.dependencies.size())
+        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    if (before.type != after.type)
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+    if (!keepsParameters(before, after))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+    if (differs(CU_LAUNCH_ATTRIBUTE_COOPERATIVE) || (priorities && differs(CU_LAUNCH_ATTRIBUTE_PRIORITY)))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+    if (before.type == CU_GRAPH_NODE_TYPE_CONDITIONAL &&
+        (before.parameters.conditional.type != after.parameters.conditional.type ||
+         before.bodies.size() != after.bodies.size()))
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED;
+    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+using Pairs = std::vector<std::pair<CUgraphNode_st*, CUgraphNode_st*>>;
+
+/// Adds each node of `old` with its counterpart to `pairs`, as driver 580 finds them: breadth first from the exits.
+CUgraphExecUpdateResultInfo compare(const CUgraph_st& old, const CUgraph_st& fresh, bool priorities, Pairs& pairs)
+{
+    constexpr auto changed = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    auto olds = exitsOf(old);
+    auto news = exitsOf(fresh);
+    if (old.nodes.size() != fresh.nodes.size() || news.size() < olds.size())
+        return {changed, nullptr, nullptr};
+    if (news.size() > olds.size())
+        return {changed, fresh.nodes[news[olds.size()]].get(), nullptr};
     std::map<size_t, size_t> places;
-    if (const auto pairing = pairNodes(old, fresh, places); pairing.result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
-        return pairing;
-    for (const auto& [at, place] : places) {
-        const auto& before = *old.nodes[place];
-        auto* after = fresh.nodes[at].get();
-        const auto differs = [&](CUlaunchAttributeID id) {
-            return before.attribute(id).priority != after->attribute(id).priority;
-        };
-        if (before.type != after->type)
-            return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, after, nullptr};
-        if (!keepsParameters(before, *after))
-            return {CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED, after, nullptr};
-        if (differs(CU_LAUNCH_ATTRIBUTE_COOPERATIVE) || (priorities && differs(CU_LAUNCH_ATTRIBUTE_PRIORITY)))
-            return {CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED, after, nullptr};
-        for (std::size_t body = 0; body < before.bodies.size(); ++body)
-            if (const auto inner = compare(*before.bodies[body], *after->bodies.at(body), priorities);
+    std::set<size_t> taken;
+    for (size_t turn = 0; turn < news.size(); ++turn) {
+        const auto [before, after] = pairs.emplace_back(old.nodes[olds[turn]].get(), fresh.nodes[news[turn]].get());
+        if (const auto result = compareNodes(*before, *after, priorities); result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
+            return {result, after, nullptr};
+        for (size_t body = 0; body < before->bodies.size(); ++body)
+            if (const auto inner = compare(*before->bodies[body], *after->bodies[body], priorities, pairs);
                 inner.result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
                 return inner;
+        for (size_t at = 0; at < after->dependencies.size(); ++at) {
+            const auto& was = before->dependencies[at];
+            const auto& now = after->dependencies[at];
+            const auto [place, isNew] = places.emplace(now.node, was.node);
+            if (place->second != was.node || (isNew && !taken.insert(was.node).second) ||
+                was.data.type != now.data.type || was.data.from_port != now.data.from_port)
+                return {changed, after, fresh.nodes[now.node].get()};
+            if (isNew) {
+                olds.push_back(was.node);
+                news.push_back(now.node);
+            }
+        }
     }
     return {};
 }
 
-/// Parameters are carried. Of the attributes, the cluster shape is known not to be; for the others nothing is
-/// documented, so the carveout goes one way or the other as the test asks.
-void carryOver(CUgraph_st& old, const CUgraph_st& fresh)
+/// Driver 580 carries parameters, the window and the cluster policy, but not the carveout or the cluster shape.
+/// STANDIN_CARRIES_CARVEOUT plays a driver that does better.
+void carryOver(CUgraphNode_st& node, CUgraphNode_st& source)
 {
-    std::map<size_t, size_t> places;
-    pairNodes(old, fresh, places);
-    for (const auto& [at, place] : places) {
-        auto& node = *old.nodes[place];
-        auto& source = *fresh.nodes[at];
-        node.parameters = source.parameters;
-        if (node.type == CU_GRAPH_NODE_TYPE_KERNEL)
-            setArguments(node, source.argumentPointers.data());
-        if (source.attributes.contains(carveout) && !fails("carveout-update"))
-            node.attributes[carveout] = source.attribute(carveout);
-        for (std::size_t body = 0; body < node.bodies.size(); ++body)
-            carryOver(*node.bodies[body], *source.bodies[body]);
-    }
+    node.parameters = source.parameters;
+    node.changedSinceUpload = true;
+    if (node.type == CU_GRAPH_NODE_TYPE_KERNEL)
+        setArguments(node, source.argumentPointers.data());
+    for (const auto id :
+         {CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE})
+        node.attributes[id] = source.attribute(id);
+    if (source.attributes.contains(carveout) && std::getenv("STANDIN_CARRIES_CARVEOUT"))
+        node.attributes[carveout] = source.attribute(carveout);
 }
 
 void runKernel(const CUgraphNode_st& node, double start = 0, double microseconds = 1)
@@ -124,13 +132,17 @@ void runKernel(const CUgraphNode_st& node, double start = 0, double microseconds
     buffers.reserve(node.arguments.size());
     for (const auto argument : node.arguments)
         buffers.push_back(reinterpret_cast<std::uint32_t*>(argument));
-    if (launch.func->name == "take_turn")
+    if (launch.func->name == "take_turn") {
         for (unsigned block = 0; block < launch.gridDimX; ++block)
             buffers[0][node.arguments[1]] += buffers[0][0]++;
-    else if (launch.func->name.contains("advance"))
+        buffers[0][3] = node.attribute(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative;
+    } else if (launch.func->name == "report_cluster") {
+        buffers[0][3] = node.attribute(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim.x;
+    } else if (launch.func->name.contains("advance")) {
         *buffers[0] = *buffers[0] * 3 + static_cast<std::uint32_t>(node.arguments[1]);
-    else
+    } else {
         graphtune::demo::runOnHost(launch.func->name, buffers);
+    }
     if (driver().kernelObserver)
         driver().kernelObserver({node, driver().launches + 1, static_cast<std::uint64_t>(1000 * (1 + start)),
                                  static_cast<std::uint64_t>(1000 * (1 + start + microseconds))});
@@ -145,9 +157,13 @@ double run(const CUgraph_st& graph, const CUgraphExec_st& exec, int streamPriori
     };
     std::vector<bool> done(graph.nodes.size());
     const auto turnOf = [&](const CUgraphNode_st& node) {
+#ifdef __HIP_PLATFORM_AMD__
         return std::pair(
             priorityOf(node),
             node.dependencies.empty() ? 0 : std::ranges::min(node.dependencies, {}, &Dependency::sequence).sequence);
+#else
+        return std::pair(priorityOf(node), node.position);
+#endif
     };
     for (std::size_t step = 0; step < done.size(); ++step) {
         std::size_t next = done.size();
@@ -183,6 +199,13 @@ double run(const CUgraph_st& graph, const CUgraphExec_st& exec, int streamPriori
     return time;
 }
 
+void upload(CUgraphExec_st& exec)
+{
+    exec.isUploaded = true;
+    for (const auto& node : exec.graph->nodes)
+        node->changedSinceUpload = false;
+}
+
 CUresult launch(CUgraphExec exec, CUstream stream)
 {
     if (stream->capturing)
@@ -192,6 +215,7 @@ CUresult launch(CUgraphExec exec, CUstream stream)
     LOCKED;
     if (driver().launchObserver)
         driver().launchObserver(driver().launches + 1);
+    upload(*exec);
     std::string kernels;
     const double time = run(*exec->graph, *exec, stream->priority, kernels);
 
@@ -270,10 +294,14 @@ CUresult cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateRes
     MAY_FAIL_IF(exec->graph->isClone);
     LOCKED;
     log("update exec" + std::to_string(exec->number));
-    *info = compare(*exec->graph, *graph, usesNodePriority(*exec));
+    if (exec->graph->holds(isDeviceUpdatable) || graph->holds(isDeviceUpdatable))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    Pairs pairs;
+    *info = compare(*exec->graph, *graph, usesNodePriority(*exec), pairs);
     if (info->result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
         return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
-    carryOver(*exec->graph, *graph);
+    for (const auto& [node, source] : pairs)
+        carryOver(*node, *source);
     return CUDA_SUCCESS;
 }
 
@@ -283,9 +311,11 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode source, co
     LOCKED;
     CUgraphNode node = nullptr;
     const auto status = cuGraphNodeFindInClone(&node, source, exec->graph.get());
-    if (status == CUDA_SUCCESS)
-        setLaunch(*node, *parameters);
-    return status;
+    if (status != CUDA_SUCCESS)
+        return status;
+    setLaunch(*node, *parameters);
+    node->changedSinceUpload = true;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode source, unsigned enabled)
@@ -294,9 +324,23 @@ CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode source, unsigned en
     LOCKED;
     CUgraphNode node = nullptr;
     const auto status = cuGraphNodeFindInClone(&node, source, exec->graph.get());
-    if (status == CUDA_SUCCESS)
-        node->enabled = enabled != 0;
-    return status;
+    if (status != CUDA_SUCCESS || node->enabled == (enabled != 0))
+        return status;
+#ifndef __HIP_PLATFORM_AMD__
+    if (enabled == 0 && node->changedSinceUpload && exec->isUploaded)
+        log("violation: a node was disabled before its change was uploaded, which driver 580 then loses");
+#endif
+    node->enabled = enabled != 0;
+    node->changedSinceUpload = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphUpload(CUgraphExec exec, CUstream)
+{
+    MAY_FAIL_IF(exec->graph->isClone);
+    LOCKED;
+    upload(*exec);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**)

@@ -63,10 +63,12 @@ void standin::setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& lau
     setArguments(node, launch.kernelParams);
 }
 
-CUresult standin::addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count)
+CUresult standin::addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count,
+                           const CUgraphEdgeData* data)
 {
     for (std::size_t at = 0; at < count; ++at)
-        to[at]->dependencies.push_back({from[at]->position, {}, ++to[at]->owner->edgesAdded});
+        to[at]->dependencies.push_back(
+            {from[at]->position, data ? data[at] : CUgraphEdgeData{}, ++to[at]->owner->edgesAdded});
     return CUDA_SUCCESS;
 }
 
@@ -159,6 +161,7 @@ CUresult cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* aft
 CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                               const CUDA_KERNEL_NODE_PARAMS* launch)
 {
+    MAY_FAIL_IF(graph->isClone);
     CUgraphNodeParams parameters{};
     std::memcpy(&parameters.kernel, launch, sizeof *launch);
     return addNode(node, graph, after, nullptr, count, parameters);
@@ -171,6 +174,28 @@ CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
     parameters.type = CU_GRAPH_NODE_TYPE_MEMSET;
     std::memcpy(&parameters.memset, fill, sizeof *fill);
     return addNode(node, graph, after, nullptr, count, parameters);
+}
+
+CUresult cuGraphDestroyNode(CUgraphNode node)
+{
+    MAY_FAIL;
+    auto& nodes = node->owner->nodes;
+    const auto gone = node->position;
+    nodes.erase(nodes.begin() + static_cast<std::ptrdiff_t>(gone));
+    for (const auto& other : nodes) {
+        other->position -= other->position > gone ? 1 : 0;
+        std::erase_if(other->dependencies, [&](const auto& each) { return each.node == gone; });
+        for (auto& dependency : other->dependencies)
+            dependency.node -= dependency.node > gone ? 1 : 0;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeCopyAttributes(CUgraphNode to, CUgraphNode from)
+{
+    MAY_FAIL;
+    to->attributes = from->attributes;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph, CUcontext, unsigned, unsigned)
@@ -191,21 +216,33 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count)
 CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* data, size_t* count)
 {
     MAY_FAIL;
-    size_t edges = 0;
-    for (const auto& node : graph->nodes) {
-        for (const auto& dependency : node->dependencies) {
-            if (from && !data && (dependency.data.type != 0 || dependency.data.from_port != 0))
-                return CUDA_ERROR_LOSSY_QUERY;
-            if (from && edges < *count) {
-                from[edges] = graph->nodes[dependency.node].get();
-                to[edges] = node.get();
-                if (data)
-                    data[edges] = dependency.data;
-            }
-            ++edges;
-        }
+    // By their source, so the list does not show the order of a node's dependencies.
+    std::vector<std::pair<Dependency, CUgraphNode>> edges;
+    for (const auto& node : graph->nodes)
+        for (const auto& dependency : node->dependencies)
+            edges.emplace_back(dependency, node.get());
+    std::ranges::sort(edges, {}, [](const auto& edge) { return std::pair(edge.first.node, edge.first.sequence); });
+    *count = from ? std::min(*count, edges.size()) : edges.size();
+    for (size_t at = 0; from && at < *count; ++at) {
+        const auto& [dependency, target] = edges[at];
+        if (!data && (dependency.data.type != 0 || dependency.data.from_port != 0))
+            return CUDA_ERROR_LOSSY_QUERY;
+        from[at] = graph->nodes[dependency.node].get();
+        to[at] = target;
+        if (data)
+            data[at] = dependency.data;
     }
-    *count = edges;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetDependencies(CUgraphNode node, CUgraphNode* from, CUgraphEdgeData* data, size_t* count)
+{
+    MAY_FAIL;
+    *count = from ? std::min(*count, node->dependencies.size()) : node->dependencies.size();
+    for (size_t at = 0; from && at < *count; ++at) {
+        from[at] = node->owner->nodes[node->dependencies[at].node].get();
+        data[at] = node->dependencies[at].data;
+    }
     return CUDA_SUCCESS;
 }
 
@@ -268,10 +305,10 @@ CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PAR
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData*,
+CUresult cuGraphAddDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData* data,
                                 size_t count)
 {
-    return addEdges(from, to, count);
+    return addEdges(from, to, count, data);
 }
 CUresult cuGraphRemoveDependencies(CUgraph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData*,
                                    size_t count)

@@ -59,7 +59,7 @@ using Attributes = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
 struct Dependency {
     std::size_t node = 0;
     CUgraphEdgeData data{};
-    std::uint64_t sequence = 0; ///< Of two branches that are ready, the one whose edge was added first runs first.
+    std::uint64_t sequence = 0; ///< Of two ready branches, HIP runs the one whose edge was added first.
 };
 
 struct CUgraphNode_st {
@@ -68,6 +68,7 @@ struct CUgraphNode_st {
     std::size_t position = 0;
     CUgraphNode clonedFrom = nullptr;
     bool enabled = true;
+    bool changedSinceUpload = false;
     std::vector<Dependency> dependencies;
     CUgraphNodeParams parameters{};
     std::vector<std::uint64_t> arguments;
@@ -93,6 +94,7 @@ struct CUgraphExec_st {
     std::uint64_t flags = 0;
     std::unique_ptr<CUgraph_st> graph;
     Timeline lastLaunch;
+    bool isUploaded = false;
 };
 
 namespace standin {
@@ -141,7 +143,8 @@ void noteUnsafeCall(const char* name);
 
 void setArguments(CUgraphNode_st& node, void** values);
 void setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch);
-CUresult addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count);
+CUresult addEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count,
+                  const CUgraphEdgeData* data = nullptr);
 CUresult removeEdges(const CUgraphNode* from, const CUgraphNode* to, std::size_t count);
 CUresult elapsedTime(float* milliseconds, CUevent start, CUevent end);
 

@@ -195,6 +195,8 @@ TEST(Knobs, NoneIsRiskyOrInvalidAndRepeatsShareOne)
         EXPECT_THAT(knobs, Contains(testing::Field(&Knob::nodes, ElementsAre(1, 2))));
         if (!communicates) {
             EXPECT_THAT(knobs[0].nodes, ElementsAre(0, 1, 2, 4));
+            EXPECT_THAT(knobs, Contains(testing::AllOf(testing::Field(&Knob::subject, "the branch from gemm"),
+                                                       testing::Field(&Knob::nodes, ElementsAre(1, 2)))));
         }
     }
 }

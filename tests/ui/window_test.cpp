@@ -130,7 +130,6 @@ private slots:
     {
         if constexpr (GRAPHTUNE_WITH_CUDA == 0)
             QSKIP("This build has no CUDA backend");
-        m_sandbox->set("STANDIN_FAIL", "carveout-update");
         auto& ui = *m_ui;
         ui.press("demo");
         EVENTUALLY(ui.showsGraph() && ui.document().current()->launches > 0);

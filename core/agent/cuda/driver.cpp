@@ -60,10 +60,10 @@ public:
 
     NodeKind kindOf(NodeHandle node) const override { return cudaKindOf(driverNode(node)); }
 
-    EdgeList edgesOf(GraphHandle graph) const override
+    EdgeList edgesOf(GraphHandle graph, std::span<const NodeHandle> nodes) const override
     {
-        auto edges = cudaEdgesWithKinds(reinterpret_cast<CUgraph>(graph));
-        return edges ? std::move(*edges) : Runtime::edgesOf(graph);
+        auto edges = cudaEdgesWithKinds(nodes);
+        return edges ? std::move(*edges) : Runtime::edgesOf(graph, nodes);
     }
 
     std::vector<GraphHandle> conditionalBodies(NodeHandle node) const override
@@ -89,6 +89,19 @@ public:
         return {launch.func, {launch.gridDimX, launch.gridDimY, launch.gridDimZ}};
     }
 
+    NodeHandle recreate(GraphHandle graph, NodeHandle kernel) const override
+    {
+        const auto launch = kernelParameters(driverNode(kernel));
+        CUgraphNode twin = nullptr;
+        check(cuda().cuGraphAddKernelNode(&twin, reinterpret_cast<CUgraph>(graph), nullptr, 0, &launch),
+              "add a kernel again");
+        check(cuda().cuGraphKernelNodeCopyAttributes(twin, driverNode(kernel)), "copy a kernel's attributes");
+        if (identityOf(reinterpret_cast<NodeHandle>(twin)) != identityOf(kernel))
+            throw Error("The driver's copy of a kernel differs from it, so its branch keeps its place.");
+        check(cuda().cuGraphDestroyNode(driverNode(kernel)), "remove a kernel");
+        return reinterpret_cast<NodeHandle>(twin);
+    }
+
     RawAttribute toRaw(Attribute attribute, const Value& value, std::uintptr_t windowBase) const override
     {
         const auto setting = toDriver(attribute, value, windowBase);
@@ -107,6 +120,17 @@ public:
                                        std::size_t bytes) const override
     {
         return setCacheAside(residence, bytes);
+    }
+
+    Status settle(ExecHandle exec) const override
+    {
+        CUstream stream = nullptr;
+        auto result = cuda().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+        if (result != CUDA_SUCCESS)
+            return result;
+        result = cuda().cuGraphUpload(reinterpret_cast<CUgraphExec>(exec), stream);
+        cuda().cuStreamDestroy(stream);
+        return result;
     }
 
     bool resetCache() const override { return cuda().cuCtxResetPersistingL2Cache() == CUDA_SUCCESS; }

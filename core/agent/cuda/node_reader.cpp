@@ -85,9 +85,8 @@ Device readDevice(CUdevice device)
             .setAsideBytes = hasSetAside ? std::optional<std::int64_t>(setAside) : std::nullopt};
 }
 
-std::optional<PeerCopy> readPeerCopy(CUgraphNode handle)
+std::optional<PeerCopy> readPeerCopy(const CUDA_MEMCPY3D& copy)
 {
-    CUDA_MEMCPY3D copy{};
     const auto deviceOf = [](CUmemorytype type, CUdeviceptr pointer) {
         int ordinal = 0;
         auto actual = CU_MEMORYTYPE_HOST;
@@ -97,13 +96,24 @@ std::optional<PeerCopy> readPeerCopy(CUgraphNode handle)
             cuda().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer) == CUDA_SUCCESS;
         return known && actual == CU_MEMORYTYPE_DEVICE ? ordinal : -1;
     };
-    if (cuda().cuGraphMemcpyNodeGetParams(handle, &copy) != CUDA_SUCCESS)
-        return std::nullopt;
     const int from = deviceOf(copy.srcMemoryType, copy.srcDevice);
     const int to = deviceOf(copy.dstMemoryType, copy.dstDevice);
     if (from < 0 || to < 0 || from == to)
         return std::nullopt;
     return PeerCopy{cuda().deviceAddress(from), cuda().deviceAddress(to), copy.WidthInBytes * copy.Height * copy.Depth};
+}
+
+Node copyNode(const CUDA_MEMCPY3D& copy)
+{
+    Node node;
+    node.detail = fmt::format("{}to{} {}", memoryLetter(copy.srcMemoryType), memoryLetter(copy.dstMemoryType),
+                              formatBytes(copy.WidthInBytes * copy.Height * copy.Depth));
+    node.peerCopy = readPeerCopy(copy);
+    // Named as in a dump.
+    node.fields = {{"Extent.Width", std::to_string(copy.WidthInBytes)},
+                   {"Extent.Height", std::to_string(copy.Height)},
+                   {"Extent.Depth", std::to_string(copy.Depth)}};
+    return node;
 }
 
 bool isDriversAttribute(const AttributeInfo& info)
@@ -143,19 +153,16 @@ public:
         if (CUDA_MEMSET_NODE_PARAMS fill{};
             kind == NodeKind::Memset && cuda().cuGraphMemsetNodeGetParams(handle, &fill) == CUDA_SUCCESS)
             return fillNode(fill.elementSize, fill.width, fill.height, fill.pitch);
+        if (CUDA_MEMCPY3D copy{};
+            kind == NodeKind::Memcpy && cuda().cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
+            return copyNode(copy);
         node.detail = detailOf(handle, kind);
-        if (kind == NodeKind::Memcpy)
-            node.peerCopy = readPeerCopy(handle);
         return node;
     }
 
 private:
     static std::string detailOf(CUgraphNode handle, NodeKind kind)
     {
-        if (CUDA_MEMCPY3D copy{};
-            kind == NodeKind::Memcpy && cuda().cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
-            return fmt::format("{}to{} {}", memoryLetter(copy.srcMemoryType), memoryLetter(copy.dstMemoryType),
-                               formatBytes(copy.WidthInBytes * copy.Height * copy.Depth));
         if (CUDA_MEM_ALLOC_NODE_PARAMS block{};
             kind == NodeKind::MemAlloc && cuda().cuGraphMemAllocNodeGetParams(handle, &block) == CUDA_SUCCESS)
             return formatBytes(block.bytesize);
@@ -263,19 +270,27 @@ std::vector<GraphHandle> cudaConditionalBodies(CUgraphNode node)
     return bodies;
 }
 
-std::optional<EdgeList> cudaEdgesWithKinds(CUgraph graph)
+// Node by node: cuGraphGetEdges lists edges by their source, which loses the order that an update pairs them by.
+std::optional<EdgeList> cudaEdgesWithKinds(std::span<const NodeHandle> nodes)
 {
-    std::size_t count = 0;
-    const auto result = cuda().cuGraphGetEdges(graph, nullptr, nullptr, nullptr, &count);
-    if (result == CUDA_ERROR_NOT_SUPPORTED)
-        return std::nullopt;
-    cuda().check(result, "list the edges");
-    EdgeList edges{std::vector<NodeHandle>(count), std::vector<NodeHandle>(count), {}};
-    std::vector<CUgraphEdgeData> data(count);
-    if (count > 0)
-        cuda().check(cuda().cuGraphGetEdges(graph, reinterpret_cast<CUgraphNode*>(edges.from.data()),
-                                            reinterpret_cast<CUgraphNode*>(edges.to.data()), data.data(), &count),
-                     "list the edges");
+    EdgeList edges;
+    std::vector<CUgraphEdgeData> data;
+    for (auto* handle : nodes) {
+        auto* node = reinterpret_cast<CUgraphNode>(handle);
+        std::size_t count = 0;
+        const auto result = cuda().cuGraphNodeGetDependencies(node, nullptr, nullptr, &count);
+        if (result == CUDA_ERROR_NOT_SUPPORTED)
+            return std::nullopt;
+        cuda().check(result, "list the edges");
+        const auto first = data.size();
+        data.resize(first + count);
+        edges.from.resize(first + count);
+        edges.to.resize(first + count, handle);
+        if (count > 0)
+            cuda().check(cuda().cuGraphNodeGetDependencies(node, reinterpret_cast<CUgraphNode*>(&edges.from[first]),
+                                                           &data[first], &count),
+                         "list the edges");
+    }
     std::ranges::transform(data, std::back_inserter(edges.kinds), edgeKindOf);
     return edges;
 }

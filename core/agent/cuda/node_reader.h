@@ -15,7 +15,7 @@ std::vector<int> cudaAttributesRead();
 // These throw Error.
 NodeKind cudaKindOf(CUgraphNode node);
 /// Empty on a driver whose edges are all of one kind.
-std::optional<EdgeList> cudaEdgesWithKinds(CUgraph graph);
+std::optional<EdgeList> cudaEdgesWithKinds(std::span<const NodeHandle> nodes);
 void describeCudaNodes(const Skeleton& skeleton, Graph& graph);
 /// With `func` set also where the program gave a CUkernel.
 CUDA_KERNEL_NODE_PARAMS kernelParameters(CUgraphNode node);

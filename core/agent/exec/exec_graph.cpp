@@ -46,6 +46,21 @@ ExecGraph::ExecGraph(Birth& birth, const StoredGraph& graph, std::uint64_t struc
 {
 }
 
+bool ExecGraph::pinOrder(GraphHandle source, const Edits& order)
+try {
+    auto skeleton = Skeleton::of(m_runtime, source);
+    const auto graph = describeGraph(m_runtime, skeleton, m_flags).unpack();
+    if (const auto blocker = variantBlocker(graph); !blocker.empty())
+        throw Error("{}", blocker);
+    Outcome outcome;
+    pin(buildVariant(graph, GraphClone(source, std::move(skeleton), {m_residence}), {},
+                     {.edits = order, .calibration = {}, .searching = true}, outcome));
+    return true;
+} catch (const Error& error) {
+    post(Noted{fmt::format("A graph runs without the recipe's branch order. {}", error.what())});
+    return false;
+}
+
 std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Variant* running, Outcome& outcome)
 {
     const auto* original = m_copy.current();
@@ -61,6 +76,7 @@ std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Var
     requireAllowed(graph, command.edits, command.riskConfirmed);
     outcome.streamPriority = m_streamPriority;
     auto variant = buildVariant(graph, *original, running ? running->edits : Edits(), command, outcome);
+    unpin();
     for (const NodeId node : m_copy.disabled)
         m_runtime.check(m_runtime.setEnabled(variant->exec.get(), variant->origin.skeleton.nodes[node].handle, 0),
                         "disable a node as the program has");
@@ -187,7 +203,11 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
         return launcher(exec, stream);
 
     auto plan = planLaunch();
-    const bool atHome = isKnown && !errorPending && (plan.timed || plan.trial != 0) && belongsHere(ourStream);
+    const bool maySwap = plan.trial != 0 || plan.variant;
+    // A profiler's records are matched to the nodes in the program's own order.
+    if (plan.traced)
+        plan.variant.reset();
+    const bool atHome = isKnown && !errorPending && (plan.timed || maySwap) && belongsHere(ourStream);
     if (plan.timed && !atHome)
         guarded([&] { noteStrayLaunch(); });
     const auto* variant = unfollowedFunctionInUse ? nullptr : static_cast<const ExecVariant*>(plan.variant.get());
@@ -212,7 +232,7 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
         stopwatch->stop(ourStream);
     if (arm == Arm::Variant)
         variant->noteLaunch(ourStream);
-    m_order.noteLaunch(ourStream, arm, plan.trial != 0 && atHome, arm == Arm::Variant && variant->editor.holdsCache());
+    m_order.noteLaunch(ourStream, arm, maySwap && atHome, arm == Arm::Variant && variant->editor.holdsCache());
     finishLaunch(plan, arm, std::move(stopwatch));
     plan = {};
     if (!errorPending)

@@ -24,6 +24,10 @@ public:
     static std::shared_ptr<ExecGraph> create(Birth birth);
     ExecGraph(Birth& birth, const StoredGraph& graph, std::uint64_t structure);
 
+    /// Runs a copy of `source` with a recipe's branch order in place of the program's exec, for as long as the program
+    /// does not change that. Returns false, with a note, if there can be none.
+    bool pinOrder(GraphHandle source, const Edits& order);
+
     /// Launches the program's exec or the variant, exactly once. `ourStream` is `stream` as our own calls name it.
     Status launch(Launcher launcher, ExecHandle exec, StreamHandle stream, StreamHandle ourStream)
     {
@@ -43,6 +47,7 @@ public:
     /// After the program has set a node's parameters. The two functions repeat that on a graph and on an exec.
     void followParameters(NodeHandle node, const std::function<bool(NodeHandle)>& onGraph,
                           const std::function<bool(ExecHandle, NodeHandle)>& onExec);
+    void beforeDisabling(ExecHandle exec);
     void followEnabling(NodeHandle node, unsigned enabled);
 
     void apply(const ApplyCommand& command) override;
@@ -66,6 +71,8 @@ private:
 
     /// lock(), for work that runs aside while the mutex is held for it.
     void stopFollowing(const std::string& reason, Route route);
+    /// Following the program's changes would cost it more than a branch order gains.
+    void unpin();
     void followUpdate(GraphHandle source, bool clone);
     void reportFailure(GraphHandle source, const UpdateAnswer& answer, std::uint64_t nanoseconds);
     /// Runs `change` on the variant, if there is one, and drops it if that throws.

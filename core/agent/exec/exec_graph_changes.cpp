@@ -17,6 +17,16 @@ std::atomic<int> failuresReported = 0;
 
 } // namespace
 
+void ExecGraph::unpin()
+{
+    if (isPinned())
+        aside(m_runtime, m_residence->context, [&] {
+            dropVariant({});
+            if (static std::atomic<bool> said = false; !said.exchange(true))
+                post(Noted{"The recipe's branch order is dropped from graphs that are changed while they run."});
+        });
+}
+
 void ExecGraph::mirror(const std::function<void(ExecVariant&)>& change)
 {
     const auto running = variant();
@@ -76,6 +86,7 @@ Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>
 {
     const std::lock_guard lock(m_driverMutex);
     m_programChangesIt = true;
+    unpin();
     std::optional<Restorer> restorer;
     if (m_recipe && source)
         aside(m_runtime, m_residence->context, [&] {
@@ -108,6 +119,7 @@ void ExecGraph::followParameters(NodeHandle node, const std::function<bool(NodeH
                                  const std::function<bool(ExecHandle, NodeHandle)>& onExec)
 {
     const std::lock_guard lock(m_driverMutex);
+    unpin();
     if (isLocked() || !Agent::settings().takesEdits)
         return;
     m_programChangesIt = true;
@@ -125,9 +137,17 @@ void ExecGraph::followParameters(NodeHandle node, const std::function<bool(NodeH
     });
 }
 
+void ExecGraph::beforeDisabling(ExecHandle exec)
+{
+    const std::lock_guard lock(m_launchMutex);
+    if (m_order.lastWasVariant() && m_residence->alive)
+        aside(m_runtime, m_residence->context, [&] { m_runtime.settle(exec); });
+}
+
 void ExecGraph::followEnabling(NodeHandle node, unsigned enabled)
 {
     const std::lock_guard guard(m_driverMutex);
+    unpin();
     if (isLocked() || !Agent::settings().takesEdits)
         return;
     aside(m_runtime, m_residence->context, [&] {
@@ -142,6 +162,8 @@ void ExecGraph::followEnabling(NodeHandle node, unsigned enabled)
         else
             m_copy.disabled.insert(*id);
         mirror([&](ExecVariant& running) {
+            if (enabled == 0)
+                m_runtime.check(m_runtime.settle(running.exec.get()), "upload the variant");
             m_runtime.check(
                 m_runtime.setEnabled(running.exec.get(), running.origin.skeleton.nodes[*id].handle, enabled),
                 "enable or disable a node of the variant");

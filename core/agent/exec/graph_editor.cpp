@@ -1,18 +1,12 @@
 #include "core/agent/exec/graph_editor.h"
 
+#include "core/agent/exec/branch_order.h"
 #include "core/analysis/variant_rules.h"
 
 #include <algorithm>
 #include <cstring>
-#include <ranges>
 
 namespace graphtune {
-
-Restorer::~Restorer()
-{
-    for (const auto& step : m_steps | std::views::reverse)
-        step();
-}
 
 GraphEditor::GraphEditor(std::shared_ptr<const Residence> residence, Edits edits, std::uint64_t programFlags,
                          std::int64_t streamPriority)
@@ -51,54 +45,12 @@ void GraphEditor::writeAttribute(NodeHandle node, EditKey key, Value value, std:
         m_runtime.check(status, fmt::format("set {} to {}", info.key, formatValue(key.attribute, value)));
 }
 
-// Drivers hand out queues as they walk a fork's edges, and the only way to order those is to add them again.
-void GraphEditor::orderBranches(const Skeleton& skeleton, Restorer* restorer) const
-{
-    const auto orderOf = [&](const Edge& edge) {
-        const auto edit = m_edits.find({edge.to, Attribute::BranchOrder});
-        return edit == m_edits.end() ? 0 : edit->second.at(0);
-    };
-    std::map<NodeId, std::vector<Edge>> forks;
-    for (const auto& edge : skeleton.edges)
-        if (orderOf(edge) != 0)
-            forks[edge.from];
-    for (const auto& edge : skeleton.edges)
-        if (const auto fork = forks.find(edge.from); fork != forks.end())
-            fork->second.push_back(edge);
-    for (auto& [source, edges] : forks) {
-        if (std::ranges::count(edges, EdgeKind::Full, &Edge::kind) != std::ssize(edges))
-            throw Error("Node {} has a programmatic or launch-completion edge, so its branches keep their order.",
-                        source);
-        const auto targets = [&, &list = edges] {
-            std::vector<NodeHandle> handles;
-            for (const auto& edge : list)
-                handles.push_back(skeleton.nodes[edge.to].handle);
-            return handles;
-        };
-        const auto before = targets();
-        std::ranges::stable_sort(edges, {}, orderOf);
-        const std::vector from(edges.size(), skeleton.nodes[source].handle);
-        auto* graph = skeleton.nodes[source].owner;
-        m_runtime.check(m_runtime.removeEdges(graph, from.data(), before.data(), from.size()), "reorder the branches");
-        const auto status = m_runtime.addEdges(graph, from.data(), targets().data(), from.size());
-        const auto restore = [&runtime = m_runtime, graph, from, before, added = status == exec_api::success] {
-            if (!added || runtime.removeEdges(graph, from.data(), before.data(), from.size()) == exec_api::success)
-                if (runtime.addEdges(graph, from.data(), before.data(), from.size()) != exec_api::success)
-                    for (std::size_t at = 0; at < from.size(); ++at)
-                        runtime.addEdges(graph, &from[at], &before[at], 1);
-        };
-        if (restorer)
-            restorer->add(restore);
-        m_runtime.check(status, "reorder the branches");
-    }
-}
-
-void GraphEditor::write(const Skeleton& skeleton, Restorer* restorer)
+void GraphEditor::write(Skeleton& skeleton, Restorer* restorer)
 {
     write(skeleton, restorer, [](EditKey, const auto& step) { step(); });
 }
 
-std::string GraphEditor::rewrite(const Skeleton& skeleton, Restorer& restorer)
+std::string GraphEditor::rewrite(Skeleton skeleton, Restorer& restorer)
 {
     std::string leftOut;
     write(skeleton, &restorer, [&](EditKey key, const auto& step) {
@@ -114,7 +66,7 @@ std::string GraphEditor::rewrite(const Skeleton& skeleton, Restorer& restorer)
     return leftOut;
 }
 
-void GraphEditor::write(const Skeleton& skeleton, Restorer* restorer,
+void GraphEditor::write(Skeleton& skeleton, Restorer* restorer,
                         const std::function<void(EditKey, const std::function<void()>&)>& attempt)
 {
     const auto& nodes = skeleton.nodes;
@@ -146,7 +98,7 @@ void GraphEditor::write(const Skeleton& skeleton, Restorer* restorer,
         });
     }
     if (attributesOf(m_edits).contains(Attribute::BranchOrder))
-        orderBranches(skeleton, restorer);
+        orderBranches(m_runtime, skeleton, m_edits, restorer);
     std::size_t windowBytes = 0;
     for (const auto& [start, bytes] : windows)
         windowBytes += bytes;

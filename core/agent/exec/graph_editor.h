@@ -1,23 +1,10 @@
 #pragma once
 
+#include "core/agent/exec/restorer.h"
 #include "core/agent/exec/skeleton.h"
 #include "core/graph/edits.h"
 
 namespace graphtune {
-
-/// Puts back, when it is destroyed, what was changed in one of the program's graphs.
-class Restorer {
-public:
-    Restorer() = default;
-    Restorer(const Restorer&) = delete;
-    Restorer& operator=(const Restorer&) = delete;
-    ~Restorer();
-
-    void add(std::function<void()> step) { m_steps.push_back(std::move(step)); }
-
-private:
-    std::vector<std::function<void()>> m_steps;
-};
 
 /// Writes one set of edits into the graph that an exec is made from, and into each that it is updated from.
 class GraphEditor {
@@ -30,22 +17,21 @@ public:
     bool holdsCache() const { return m_cacheSetAside != nullptr; }
 
     /// Throws Error. `restorer` is null for a clone of ours.
-    void write(const Skeleton& skeleton, Restorer* restorer);
+    void write(Skeleton& skeleton, Restorer* restorer);
 
     /// For the program's update of an exec that was made with the edits. One that no longer fits its node is left out,
     /// unless the update would then be refused. Returns why the first was.
-    std::string rewrite(const Skeleton& skeleton, Restorer& restorer);
+    std::string rewrite(Skeleton skeleton, Restorer& restorer);
 
     /// Throws Error unless the edited nodes, or this one, still launch what they did at the first write.
     void requireSameKernels(const Skeleton& skeleton, std::optional<NodeId> only = {}) const;
 
 private:
     /// `attempt` runs each step that can fail by itself.
-    void write(const Skeleton& skeleton, Restorer* restorer,
+    void write(Skeleton& skeleton, Restorer* restorer,
                const std::function<void(EditKey, const std::function<void()>&)>& attempt);
     void requireSameKernel(const Skeleton& skeleton, EditKey key) const;
     void writeAttribute(NodeHandle node, EditKey key, Value value, std::uintptr_t windowBase, Restorer* restorer);
-    void orderBranches(const Skeleton& skeleton, Restorer* restorer) const;
 
     std::shared_ptr<const Residence> m_residence;
     const Runtime& m_runtime;

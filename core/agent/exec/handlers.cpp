@@ -13,14 +13,20 @@ struct RecipeRun {
     void begin(ExecGraph::Birth& birth)
     {
         const auto& runtime = birth.residence->runtime;
-        const auto skeleton = Skeleton::of(runtime, birth.source);
+        auto skeleton = Skeleton::of(runtime, birth.source);
         matched = matchRecipe(describeGraph(runtime, skeleton, birth.flags).unpack());
         if (!matched || !matched->problem.empty())
             return;
         std::erase_if(matched->edits,
                       [&](const auto& edit) { return !ignoredReason(runtime.backend, edit.first.attribute).empty(); });
+        Edits inPlace;
+        for (const auto& edit : matched->edits)
+            (runtime.backend == Backend::Cuda && edit.first.attribute == Attribute::BranchOrder ? onCopy : inPlace)
+                .insert(edit);
+        if (inPlace.empty())
+            return;
         try {
-            birth.recipe.emplace(birth.residence, matched->edits, birth.flags,
+            birth.recipe.emplace(birth.residence, inPlace, birth.flags,
                                  Agent::settings().recipe.rules[matched->rule].streamPriority);
             birth.recipe->write(skeleton, &restorer.emplace());
         } catch (const Error& error) {
@@ -32,11 +38,13 @@ struct RecipeRun {
     {
         restorer.reset();
         birth.recipe.reset();
+        onCopy.clear();
         matched->problem = std::move(problem);
     }
 
     std::optional<RecipeMatched> matched;
     std::optional<Restorer> restorer;
+    Edits onCopy; ///< Those that would take nodes away from under the program.
 };
 
 } // namespace
@@ -90,6 +98,8 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
         if (!edited && !agent->acceptsGraph())
             return;
         const auto graph = ExecGraph::create(std::move(birth));
+        if (!recipe.onCopy.empty() && !graph->pinOrder(source, recipe.onCopy))
+            std::erase_if(recipe.matched->edits, [&](const auto& edit) { return recipe.onCopy.contains(edit.first); });
         if (auto& matched = recipe.matched) {
             matched->graph = graph->id();
             graph->post(std::move(*matched));

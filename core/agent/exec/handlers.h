@@ -83,8 +83,11 @@ struct Handlers {
     static Status setEnabled(Status (*real)(ExecHandle, NodeHandle, unsigned), ExecHandle exec, NodeHandle node,
                              unsigned enabled)
     {
+        const auto graph = watchedExec(Get(), exec);
+        if (graph && enabled == 0)
+            graph->beforeDisabling(exec);
         const auto status = real(exec, node, enabled);
-        if (const auto graph = status == exec_api::success ? watchedExec(Get(), exec) : nullptr)
+        if (graph && status == exec_api::success)
             graph->followEnabling(node, enabled);
         return status;
     }

@@ -58,7 +58,7 @@ void Runtime::check(Status status, std::string_view action) const
         throw Error("The driver could not {}: {}.", action, errorName(status));
 }
 
-EdgeList Runtime::edgesOf(GraphHandle graph) const
+EdgeList Runtime::edgesOf(GraphHandle graph, std::span<const NodeHandle> /*nodes*/) const
 {
     std::size_t count = 0;
     check(getEdges(graph, nullptr, nullptr, &count), "list the edges");

@@ -82,13 +82,15 @@ public:
 
     // These throw Error.
     virtual NodeKind kindOf(NodeHandle node) const = 0;
-    virtual EdgeList edgesOf(GraphHandle graph) const;
+    virtual EdgeList edgesOf(GraphHandle graph, std::span<const NodeHandle> nodes) const;
     virtual std::vector<GraphHandle> conditionalBodies(NodeHandle /*node*/) const { return {}; }
     /// Sets the graph's device, and adds each node with all but its kind and its place.
     virtual void describe(const Skeleton& skeleton, Graph& graph) const = 0;
     /// Equal for kernels that describe() would describe alike, and much cheaper.
     virtual std::uint64_t identityOf(NodeHandle kernel) const = 0;
     virtual KernelLaunch launchOf(NodeHandle kernel) const = 0;
+    /// Only for CUDA: destroys the kernel node and returns a new one like it, which has no edges.
+    virtual NodeHandle recreate(GraphHandle /*graph*/, NodeHandle kernel) const { return kernel; }
     virtual RawAttribute toRaw(Attribute attribute, const Value& value, std::uintptr_t windowBase) const = 0;
     virtual std::uintptr_t windowBase(NodeId /*id*/, NodeHandle /*kernel*/, const AccessWindow& /*window*/) const
     {
@@ -100,6 +102,11 @@ public:
     {
         return nullptr;
     }
+
+    /// Does for the exec's changes what a launch would. Driver 580 loses a kernel's new parameters if the node is
+    /// disabled before the exec's next launch, and an exec that shares its launches with another may well miss that
+    /// one.
+    virtual Status settle(ExecHandle /*exec*/) const { return exec_api::success; }
 
     virtual bool resetCache() const { return true; }
     virtual UpdateAnswer update(ExecHandle exec, GraphHandle graph) const = 0;

@@ -33,7 +33,8 @@ void listBody(const Runtime& runtime, GraphHandle graph, std::optional<NodeId> p
     auto& nodes = skeleton.nodes;
     const auto first = static_cast<NodeId>(nodes.size());
     std::vector<std::pair<NodeHandle, NodeId>> ids;
-    for (auto* handle : listNodes(runtime, graph)) {
+    const auto handles = listNodes(runtime, graph);
+    for (auto* handle : handles) {
         ids.emplace_back(handle, nodes.size());
         nodes.push_back({handle, graph, runtime.kindOf(handle), parent, body});
     }
@@ -44,7 +45,7 @@ void listBody(const Runtime& runtime, GraphHandle graph, std::optional<NodeId> p
             throw Error("The driver listed an edge to a node that it did not list.");
         return found->second;
     };
-    const auto edges = runtime.edgesOf(graph);
+    const auto edges = runtime.edgesOf(graph, handles);
     for (std::size_t at = 0; at < edges.from.size(); ++at)
         skeleton.edges.push_back(
             {idOf(edges.from[at]), idOf(edges.to[at]), edges.kinds.empty() ? EdgeKind::Full : edges.kinds[at]});
@@ -94,9 +95,11 @@ std::uint64_t Skeleton::structure() const
     Hash hash;
     for (const auto& node : nodes)
         hash.add(static_cast<std::uint64_t>(node.kind)).add(node.parent.value_or(UINT32_MAX));
+    // The same dependencies in another order pair crosswise, so each one's place at its node counts.
+    std::vector<std::uint32_t> places(nodes.size());
     std::uint64_t inAnyOrder = 0;
     for (const auto& edge : edges)
-        inAnyOrder += Hash().add(edge.from).add(edge.to).value();
+        inAnyOrder += Hash().add(edge.from).add(edge.to).add(places[edge.to]++).value();
     return hash.add(inAnyOrder).value();
 }
 

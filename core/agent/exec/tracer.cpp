@@ -23,7 +23,10 @@ WorkTraced Tracer::Trace::finish()
 
 std::unique_ptr<Tracer::Trace> Tracer::begin()
 {
-    if (m_on.exchange(true))
+    // CUPTI 13 can crash a thread that destroys an exec while it is starting up.
+    auto* agent = Agent::ifConnected();
+    const auto pause = agent ? agent->tryPause() : Agent::Pause();
+    if (!pause || m_on.exchange(true))
         return nullptr;
     auto trace = std::make_unique<Trace>(*this);
     start();

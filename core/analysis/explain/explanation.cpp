@@ -44,21 +44,13 @@ void addWhatTheDiffKnows(Prediction& prediction, const Explanation& explanation)
     };
     const auto structural =
         std::ranges::find_if(diff.changes, [](const Change& change) { return change.kind != ChangeKind::Changed; });
-    if (prediction.refusals.empty()) {
-        Caveat edges{"What an update does with another kind of edge is not documented.", {}};
-        for (const auto& change : diff.changes)
-            if (change.what.field.starts_with("edge from"))
-                edges.nodes.push_back(*change.newNode);
-        if (!edges.nodes.empty())
-            prediction.caveats.push_back(std::move(edges));
+    if (prediction.refusals.empty())
         return;
-    }
     auto& refusal = prediction.refusals[0];
     const auto node = refusal.result.errorNode;
     const bool mispaired = node && refusal.pairedWith && diff.pairing.oldOf[*node] != *refusal.pairedWith;
     if (structural == diff.changes.end() && !diff.reordered.empty() &&
         (mispaired || refusal.result.code == cuda_update::topologyChanged)) {
-
         const auto telling = std::ranges::find_if(diff.reordered, [&](const Change& change) {
             return (change.what.field == creationOrder) == (prediction.backend == Backend::Hip);
         });
@@ -115,7 +107,7 @@ std::vector<Field> predictionDetails(const Prediction& prediction, const Graph& 
     std::vector<Field> details;
     for (const auto& refusal : prediction.refusals) {
         if (!details.empty()) {
-            details.push_back({"Also", fmt::format("{} The driver may check that first, and answer {}.", refusal.cause,
+            details.push_back({"Also", fmt::format("{} By itself, that gives {}.", refusal.cause,
                                                    resultName(prediction.backend, refusal.result.code))});
             continue;
         }

@@ -4,7 +4,10 @@
 
 namespace graphtune::explain {
 
-IndexedGraph::IndexedGraph(const Graph& source) : graph(source), links(source.nodes.size(), source.edges)
+IndexedGraph::IndexedGraph(const Graph& source)
+    : graph(source), edgesInto(groupedBy(source.nodes.size(), source.edges.size(),
+                                         [&](std::size_t at) { return source.edges[at].to; })),
+      links(source.nodes.size(), source.edges)
 {
     places.reserve(graph.nodes.size());
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {

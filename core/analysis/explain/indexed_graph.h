@@ -22,7 +22,13 @@ struct IndexedGraph {
     /// The nodes that nothing depends on.
     std::vector<NodeId> exitsOf(Body body) const;
 
+    /// A dump draws all edges alike. Only a program's own graph has flags.
+    bool knowsEdgeKinds() const { return graph.flags.has_value(); }
+    /// Of the node's dependency at this place.
+    EdgeKind kindOfEdge(NodeId node, std::size_t place) const { return graph.edges[edgesInto[node][place]].kind; }
+
     const Graph& graph;
+    Lists edgesInto;
     Adjacency links; ///< Dependencies are in the order in which they were given.
     std::map<Holder, std::map<std::uint32_t, std::vector<NodeId>>> bodies;
     std::vector<NodeId> places; ///< Of each node in its body.

@@ -169,8 +169,9 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
 
     auto& search = *(m_current = &m_searches.emplace_back());
     search.graph = id;
-    auto key = fmt::format("{} {} {} {} {} {} {} {}", capture.program()->name, shape, sizes, device.name, device.driver,
-                           graph.flags.value_or(0), m_options.launches.value_or(0), m_options.windows);
+    auto key = fmt::format("{} {} {} {} {} {} {} {} {}", capture.program()->name, captured.updates.empty(), shape,
+                           sizes, device.name, device.driver, graph.flags.value_or(0), m_options.launches.value_or(0),
+                           m_options.windows);
     for (const auto& node : captured.graph.packed()->distinct)
         for (const auto& [attribute, value] : node.attributes)
             key += formatValue(attribute, value) + node.kernel.groupSizeHazard;
@@ -185,8 +186,12 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
                                               {},
                                               0});
     m_allowance.credit += std::exchange(search.saved.credit, 0);
+    auto knobs = knobsOf(graph, search.saved.nanoseconds, m_options.windows);
+    // A recipe's branch order would last only until the program's next update.
+    if (graph.backend == Backend::Cuda && !captured.updates.empty())
+        std::erase_if(knobs, [](const Knob& knob) { return knob.attribute == Attribute::BranchOrder; });
     // A claim is one-sided, and each further graph gets half of the error rate, so together they stay under it.
-    search.setup = {knobsOf(graph, search.saved.nanoseconds, m_options.windows), search.saved.launches,
+    search.setup = {std::move(knobs), search.saved.launches,
                     std::ldexp(usualErrorRate, 1 - static_cast<int>(m_searches.size())),
                     m_options.launches.has_value()};
     search.state = searchState(search.setup, search.saved.log);

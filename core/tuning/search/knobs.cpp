@@ -2,7 +2,8 @@
 
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/structure/critical_path.h"
-#include "core/graph/labels.h"
+#include "core/analysis/structure/names.h"
+#include "core/graph/adjacency.h"
 
 #include <algorithm>
 #include <numeric>
@@ -43,12 +44,10 @@ public:
         if (paths.parallelism() <= 1.001)
             return;
         const Value urgent{m_graph.device ? m_graph.device->greatestPriority : 0};
-        std::vector<std::size_t> branches(m_graph.nodes.size());
-        for (const auto& edge : m_graph.edges)
-            ++branches[edge.from];
+        const Adjacency links(m_graph.nodes.size(), m_graph.edges);
         std::set<NodeId> heads;
         for (const auto& edge : m_graph.edges)
-            if (branches[edge.from] > 1)
+            if (links.after[edge.from].size() > 1)
                 heads.insert(edge.to);
         std::array<std::vector<NodeId>, 2> bySlack;
         std::array<std::vector<NodeId>, 2> headsBySlack;
@@ -67,7 +66,9 @@ public:
             add("the kernels with slack", Attribute::Priority, bySlack[1], {urgent});
         }
         for (const auto& nodes : heaviest(repeatsAmong(allHeads, false))) {
-            add(titleOf(nodes), Attribute::Priority, nodes, {urgent});
+            const auto whole = branchesFrom(nodes, links);
+            add(whole == nodes ? titleOf(nodes) : "the branch from " + titleOf(nodes), Attribute::Priority, whole,
+                {urgent});
             add(titleOf(nodes), Attribute::BranchOrder, nodes, {{-1}});
         }
     }
@@ -99,8 +100,18 @@ public:
 private:
     std::string titleOf(const std::vector<NodeId>& nodes) const
     {
-        const auto title = nodeTitle(m_graph.nodes[nodes[0]]);
+        const auto title = shortName(m_graph.nodes[nodes[0]]);
         return nodes.size() == 1 ? title : fmt::format("{} × {}", title, nodes.size());
+    }
+
+    /// The kernels from these up to where other work joins them. An urgent head gains little if the rest then waits.
+    std::vector<NodeId> branchesFrom(std::vector<NodeId> nodes, const Adjacency& links) const
+    {
+        for (std::size_t at = 0; at < nodes.size(); ++at)
+            if (const auto next = links.after[nodes[at]]; next.size() == 1 && links.before[next[0]].size() == 1)
+                nodes.push_back(next[0]);
+        std::erase_if(nodes, [&](NodeId id) { return m_graph.nodes[id].kind != NodeKind::Kernel; });
+        return nodes;
     }
 
     /// Without times, the number of threads stands in.

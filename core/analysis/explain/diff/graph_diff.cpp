@@ -146,7 +146,8 @@ private:
     void listEdgeKinds()
     {
         const auto isSpecial = [](const Edge& edge) { return edge.kind != EdgeKind::Full; };
-        if (std::ranges::none_of(m_old.graph.edges, isSpecial) && std::ranges::none_of(m_new.graph.edges, isSpecial))
+        if (!m_old.knowsEdgeKinds() || !m_new.knowsEdgeKinds() ||
+            (std::ranges::none_of(m_old.graph.edges, isSpecial) && std::ranges::none_of(m_new.graph.edges, isSpecial)))
             return;
         std::map<std::pair<NodeId, NodeId>, EdgeKind> before;
         for (const auto& edge : m_old.graph.edges)

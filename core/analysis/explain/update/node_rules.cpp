@@ -15,6 +15,18 @@ std::string_view directionOf(const Node& copy)
     return word.size() == 4 && word.substr(1, 2) == "to" && !word.contains('U') ? word : std::string_view();
 }
 
+/// The part of a copy's extent that an update cannot change, where the source gives it.
+std::optional<std::string> rowsOf(const Node& copy)
+{
+    const auto height = fieldText(copy, "Extent.Height");
+    const auto depth = fieldText(copy, "Extent.Depth");
+    if (height.empty())
+        return std::nullopt;
+    return height == "1" && depth == "1"
+               ? "one row"
+               : fmt::format("the extent {}x{}x{}", fieldText(copy, "Extent.Width"), height, depth);
+}
+
 std::string valueText(const Node& node, Attribute attribute)
 {
     const auto found = node.attributes.find(attribute);
@@ -90,12 +102,12 @@ void NodeRules::checkUpdatable()
         const auto node = static_cast<NodeId>(found - graph->nodes.begin());
         const bool isNew = graph == &m_new;
         refuse(
-            cuda_update::notSupported, isNew ? Holder() : node, isNew ? node : Holder(),
+            cuda_update::error, isNew ? Holder() : node, {},
             [&] {
                 return fmt::format("The {}'s {} is device-updatable.", isNew ? "graph" : "exec", mention(*graph, node));
             },
-            "Neither side of an update may hold a device-updatable node. The refusal is documented; that it takes this "
-            "value is an inference.",
+            "Neither side of an update may hold a device-updatable node. The call returns CUDA_ERROR_NOT_SUPPORTED, "
+            "and gives neither a result nor a node.",
             "Update the node from the device, or instantiate again.");
     }
 }
@@ -110,7 +122,7 @@ void NodeRules::refuseAttribute(NodeId old, NodeId fresh, Attribute attribute, s
                                mention(m_new, fresh), valueText(m_old.nodes[old], attribute),
                                valueText(m_new.nodes[fresh], attribute));
         },
-        fmt::format("{} The refusal is documented; that it takes this value is an inference.", rule), remedy);
+        rule, remedy);
 }
 
 void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attribute)
@@ -208,6 +220,14 @@ void NodeRules::checkCopy(NodeId old, NodeId fresh)
                    "The memory types of a copy cannot change.");
     if (m_prediction.backend != Backend::Cuda)
         return;
+    if (const auto was = rowsOf(before), now = rowsOf(after); was && now && was != now)
+        refuse(
+            cuda_update::parametersChanged, old, fresh,
+            [&] { return fmt::format("The copy at node {} had {} and now has {}.", fresh, *was, *now); },
+            "A 2D or 3D copy keeps its extent.",
+            "Always copy the largest extent, use a kernel for it, or instantiate again.");
+    else if ((!was || !now) && before.detail != after.detail)
+        lack("Whether a resized copy has one row or several: with several it is refused. A verbose dump says.");
     const auto ends = [](const Node& node) {
         return node.peerCopy ? fmt::format("from GPU {} to {}", node.peerCopy->from, node.peerCopy->to)
                              : "within one GPU";
@@ -270,14 +290,12 @@ void NodeRules::checkParameters(NodeId old, NodeId fresh)
         checkFill(old, fresh);
     else if (before.kind == NodeKind::SemaphoreSignal || before.kind == NodeKind::SemaphoreWait)
         lack("The number of semaphores of each semaphore node, which must not change.");
-    else if (before.kind == NodeKind::MemAlloc && before.detail != after.detail)
-        warn(fresh, "What an update does with an allocation of another size is not documented.");
     else if (before.kind == NodeKind::Conditional &&
              (before.detail.contains("unknown") || after.detail.contains("unknown")))
         lack("The bodies of a conditional node, which follow the same rules.");
     else if (before.kind == NodeKind::Conditional && before.detail != after.detail)
         refuse(
-            cuda_update::parametersChanged, old, fresh,
+            cuda_update::notSupported, old, fresh,
             [&] {
                 return fmt::format("The conditional at node {} was {} and is now {}.", fresh, before.detail,
                                    after.detail);

@@ -5,6 +5,7 @@
 #include "core/analysis/explain/diff/rewiring.h"
 #include "core/analysis/explain/update/node_rules.h"
 #include "core/base/text.h"
+#include "core/graph/labels.h"
 
 #include <algorithm>
 
@@ -21,11 +22,8 @@ public:
 
     Prediction asCuda()
     {
-        pairBodiesAsCuda(std::nullopt, std::nullopt);
         m_rules.checkUpdatable();
-        for (NodeId fresh = 0; fresh < m_pairing.oldOf.size(); ++fresh)
-            if (const NodeId old = m_pairing.oldOf[fresh]; old != unpaired && m_rules.checkKinds(old, fresh))
-                m_rules.checkParameters(old, fresh);
+        pairBodiesAsCuda(std::nullopt, std::nullopt);
         auto prediction = takePrediction();
         if (m_sameCounts && (hidesDependencyOrder(m_old) || hidesDependencyOrder(m_new)))
             prediction.unknowns.emplace_back(
@@ -40,7 +38,7 @@ public:
                 pairAsHip(olds, news);
         });
         auto prediction = takePrediction();
-        // Its checks come in a known order, and it stops at the first that fails.
+        // It stops at the first check that fails, with the nodes before that one changed.
         prediction.refusals.resize(std::min<std::size_t>(prediction.refusals.size(), 1));
         if (!prediction.refusals.empty() && prediction.refusals[0].result.errorNode)
             prediction.refusals[0].remedy +=
@@ -114,45 +112,65 @@ private:
     void pairBodiesAsCuda(Holder oldHolder, Holder newHolder)
     {
         forEachBody(m_old, oldHolder, m_new, newHolder, [&](Body olds, Body news) {
-            if (!checkCounts(olds, news) || !pairFromExits(m_old.exitsOf(olds), m_new.exitsOf(news)))
-                return;
-            for (const NodeId fresh : news)
-                if (const NodeId old = m_pairing.oldOf[fresh]; m_old[old].kind == m_new[fresh].kind)
-                    pairBodiesAsCuda(old, fresh);
+            if (checkCounts(olds, news))
+                pairFromExits(m_old.exitsOf(olds), m_new.exitsOf(news));
         });
     }
 
-    /// CUDA pairs the exit nodes in the order of their creation, and then each pair's dependencies in their order.
-    bool pairFromExits(const std::vector<NodeId>& oldExits, std::vector<NodeId> paired)
+    /// CUDA goes breadth first from the exit nodes, the last created first, through each pair's dependencies in their
+    /// order. It checks each pair as it comes to it.
+    void pairFromExits(std::vector<NodeId> oldExits, std::vector<NodeId> paired)
     {
-        if (paired.size() > oldExits.size())
-            return refuseTopology({}, paired[oldExits.size()],
-                                  fmt::format("The graph has {} that nothing depends on, and the exec has {}.",
-                                              counted(paired.size(), "node"), oldExits.size()),
-                                  "The number of exit nodes cannot grow. The driver names any one of them.");
+        std::ranges::reverse(oldExits);
+        std::ranges::reverse(paired);
+        if (paired.size() != oldExits.size()) {
+            refuseTopology({}, paired.size() > oldExits.size() ? paired[oldExits.size()] : Holder(),
+                           fmt::format("The graph has {} that nothing depends on, and the exec has {}.",
+                                       counted(paired.size(), "node"), oldExits.size()),
+                           "The number of exit nodes cannot change. The driver names one only if there are more.");
+            return;
+        }
         for (std::size_t at = 0; at < paired.size(); ++at)
             m_pairing.add(oldExits[at], paired[at]);
         for (std::size_t next = 0; next < paired.size(); ++next) {
             const NodeId fresh = paired[next];
             const NodeId old = m_pairing.oldOf[fresh];
             if (!checkDependencyCounts(old, fresh))
-                return false;
-            for (std::size_t at = 0; at < m_new.links.before[fresh].size(); ++at) {
-                const NodeId oldSource = m_old.links.before[old][at];
-                const NodeId source = m_new.links.before[fresh][at];
-                if (m_pairing.oldOf[source] == unpaired && m_pairing.newOf[oldSource] == unpaired) {
-                    m_pairing.add(oldSource, source);
-                    paired.push_back(source);
-                } else if (m_pairing.oldOf[source] != oldSource) {
-                    return refuseTopology(
-                        old, fresh,
-                        fmt::format("Dependency {} of {} is {}. In the exec it is {}, and other edges have already "
-                                    "paired one of the two with another node.",
-                                    at + 1, mention(m_new.graph, fresh), mention(m_new.graph, source),
-                                    mention(m_old.graph, oldSource)),
-                        "Dependencies pair by their order, and every path to a node must pair it alike.");
-                }
+                return;
+            if (m_rules.checkKinds(old, fresh)) {
+                m_rules.checkParameters(old, fresh);
+                pairBodiesAsCuda(old, fresh);
             }
+            if (!pairDependencies(old, fresh, paired))
+                return;
+        }
+    }
+
+    bool pairDependencies(NodeId old, NodeId fresh, std::vector<NodeId>& paired)
+    {
+        for (std::size_t at = 0; at < m_new.links.before[fresh].size(); ++at) {
+            const NodeId oldSource = m_old.links.before[old][at];
+            const NodeId source = m_new.links.before[fresh][at];
+            if (m_pairing.oldOf[source] == unpaired && m_pairing.newOf[oldSource] == unpaired) {
+                m_pairing.add(oldSource, source);
+                paired.push_back(source);
+            } else if (m_pairing.oldOf[source] != oldSource) {
+                return refuseTopology(
+                    old, fresh,
+                    fmt::format("Dependency {} of {} is {}. In the exec it is {}, and other edges have already "
+                                "paired one of the two with another node.",
+                                at + 1, mention(m_new.graph, fresh), mention(m_new.graph, source),
+                                mention(m_old.graph, oldSource)),
+                    "Dependencies pair by their order, and every path to a node must pair it alike.");
+            }
+            const auto was = m_old.kindOfEdge(old, at);
+            if (const auto now = m_new.kindOfEdge(fresh, at);
+                now != was && m_old.knowsEdgeKinds() && m_new.knowsEdgeKinds())
+                return refuseTopology(old, fresh,
+                                      fmt::format("The edge from {} to {} was {} and is now {}.",
+                                                  mention(m_new.graph, source), mention(m_new.graph, fresh),
+                                                  edgeKindName(was), edgeKindName(now)),
+                                      "An edge keeps its kind.");
         }
         return true;
     }

@@ -26,8 +26,8 @@ struct Caveat {
 struct Prediction {
     Backend backend = Backend::Cuda;
     bool decided = true; ///< False where the sources say too little for any answer.
-    /// The first refusal with each result. The first of all is the prediction; the order of a driver's checks is not
-    /// documented, so it can give one of the others.
+    /// The first refusal with each result. The first of all is the prediction, and the others would come once that is
+    /// mended.
     std::vector<Refusal> refusals;
     std::vector<Caveat> caveats;
     std::vector<std::string> unknowns; ///< Facts that a rule needs and the sources lack.
