@@ -22,8 +22,13 @@ cp -L "$(ldd "$build/tests/cudart-shared" | awk '$1 ~ /^libcudart/ { print $3 }'
 install -s "$build/tests/standin-driver/libcuda.so.1" "$kit/no-cuda/"
 cp -L "$build/lib/graphtune/cupti/libcupti.so.13" "$kit/cupti/"
 cp "$root/tests/gpu/run-checks" "$kit/"
-cp "$root/tests/gpu/torch_graph.py" "$kit/tests/"
+cp "$root"/tests/gpu/torch_graph.{py,recipe.json} "$kit/tests/"
 git -C "$root" describe --always --dirty >"$kit/commit" 2>/dev/null || echo unknown >"$kit/commit"
+
+if grep -l libQt6 "$kit"/tests/* >&2; then
+    echo "That needs Qt, which a server lacks." >&2
+    exit 2
+fi
 
 megabytes=$(du -sm --apparent-size "$kit" | cut -f1)
 echo "$kit holds $megabytes MB. On a machine with a GPU, run its ./run-checks."

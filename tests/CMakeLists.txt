@@ -75,7 +75,8 @@ if(GRAPHTUNE_GUI)
     foreach(file IN LISTS benchmarks)
         get_filename_component(name ${file} NAME_WE)
         add_executable(bench-${name} EXCLUDE_FROM_ALL ${file})
-        target_link_libraries(bench-${name} PRIVATE test_support graphtune_ui)
+        # That one is part of the GPU checks, which run where there is no Qt.
+        target_link_libraries(bench-${name} PRIVATE test_support $<$<NOT:$<STREQUAL:${name},overhead>>:graphtune_ui>)
         add_dependencies(benchmarks bench-${name})
     endforeach()
 

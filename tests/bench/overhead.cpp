@@ -6,6 +6,8 @@
 #include "core/protocol/channel.h"
 #include "tests/bench/timing.h"
 
+#include <cmath>
+
 using namespace graphtune;
 using namespace graphtune::test;
 namespace fs = std::filesystem;
@@ -62,43 +64,60 @@ double ourCpuNanoseconds(const std::string& mark)
     return sum;
 }
 
+/// The median, and the values on either side that hold it with at least 95% probability.
+std::string withInterval(std::vector<double> percentages)
+{
+    std::ranges::sort(percentages);
+    const auto count = percentages.size();
+    const auto outside = static_cast<std::size_t>(static_cast<double>(count + 1) / 2 - std::sqrt(count)) - 1;
+    return fmt::format("{:+.2f}% (95% interval {:+.2f}% to {:+.2f}%)", quantile(percentages, 0.5), percentages[outside],
+                       percentages[count - 1 - outside]);
+}
+
 /// Two copies of the program take turns, a few milliseconds at a time, and one of them is captured. Two processes
-/// differ by themselves too, so there are several such pairs.
+/// differ by themselves too, so there are as many such pairs as fit in the time.
 void captureCost(const ProcessOptions& alone, const PrivateDirectory& scratch)
 {
-    constexpr int processPairs = 12;
-    constexpr std::uint64_t nanosecondsEach = 3'000'000'000;
+    constexpr std::size_t fewestPairs = 12;
+    constexpr std::uint64_t nanosecondsEach = 1'200'000'000;
     auto watched = alone;
     watched.command.insert(watched.command.begin(),
                            {shippedFile("bin/graphtune"), "capture", "-o", scratch.path() / "capture", "--"});
     watched.environment["GRAPHTUNE_BENCH"] = scratch.path();
-    std::vector<double> costs;
+    std::vector<double> usual;
+    std::vector<double> overall;
     double background = 0;
     double elapsed = 0;
-    std::size_t pairs = 0;
-    for (int round = 0; round < processPairs; ++round) {
-        Worker original(alone);
-        Worker captured(watched);
-        for (const auto began = steadyNanoseconds(); steadyNanoseconds() < began + nanosecondsEach / 3;)
-            std::ignore = original.slice() + captured.slice();
-        const Schedule schedule{static_cast<std::uint64_t>(round), 1};
+    for (const auto end = steadyNanoseconds() + 60 * nanosecondsEach;
+         usual.size() < fewestPairs || steadyNanoseconds() < end;) {
+        const Schedule schedule{usual.size(), 1};
+        // Which of them starts first is left to chance too.
+        std::map<Arm, Worker> workers;
+        for (const auto arm : {schedule.armOf(0), schedule.armOf(1)})
+            workers.try_emplace(arm, arm == Arm::Variant ? watched : alone);
+        const auto warmUp = [&] { std::ignore = workers.at(Arm::Original).slice() + workers.at(Arm::Variant).slice(); };
+        warmUp();
+        for (const auto began = steadyNanoseconds(); steadyNanoseconds() < began + nanosecondsEach / 5;)
+            warmUp();
         Comparison comparison(schedule);
+        std::map<Arm, double> totals;
         background -= ourCpuNanoseconds(scratch.path());
         const auto began = steadyNanoseconds();
-        for (std::uint64_t turn = 0; steadyNanoseconds() < began + nanosecondsEach; ++turn)
-            comparison.add(turn, schedule.armOf(turn),
-                           (schedule.armOf(turn) == Arm::Variant ? captured : original).slice());
+        for (std::uint64_t turn = 0; turn % 2 != 0 || steadyNanoseconds() < began + nanosecondsEach; ++turn) {
+            const auto arm = schedule.armOf(turn);
+            const double time = workers.at(arm).slice();
+            comparison.add(turn, arm, time);
+            totals[arm] += time;
+        }
         elapsed += static_cast<double>(steadyNanoseconds() - began);
         background += ourCpuNanoseconds(scratch.path());
-        costs.push_back(100 * (1 / comparison.estimate().speedup.value_or(1) - 1));
-        pairs += comparison.estimate().pairs;
+        usual.push_back(100 * (1 / comparison.estimate().speedup.value_or(1) - 1));
+        overall.push_back(100 * (totals[Arm::Variant] / totals[Arm::Original] - 1));
     }
-    // The third least and third greatest of twelve hold their median with 96% probability.
-    std::ranges::sort(costs);
-    fmt::print("Captured, a launch takes {:+.2f}% (96% interval {:+.2f}% to {:+.2f}%; {} pairs of slices in {} pairs "
-               "of processes).\n"
+    fmt::print("Captured, all launches together take {}, over {} pairs of processes.\n"
+               "The usual launch takes {}.\n"
                "Beside it, the host and the agent's thread use {:.2f}% of one core.\n",
-               (costs[5] + costs[6]) / 2, costs[2], costs[9], pairs, processPairs, 100 * background / elapsed);
+               withInterval(overall), usual.size(), withInterval(usual), 100 * background / elapsed);
 }
 
 } // namespace
