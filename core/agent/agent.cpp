@@ -1,5 +1,6 @@
 #include "core/agent/agent.h"
 
+#include "core/agent/graph_work.h"
 #include "core/agent/guard.h"
 #include "core/analysis/edit_rules.h"
 #include "core/base/clock.h"
@@ -145,7 +146,7 @@ void Agent::serve()
                 std::unique_lock lock(m_mutex);
                 m_changed.wait_for(lock, interval, [&] { return std::exchange(m_hasNewGraph, false) || !m_serving; });
             }
-            const std::lock_guard working(m_working);
+            const GraphWork work;
             for (const auto& line : m_channel.receive()) {
                 execute(line);
                 eagerUntil = std::chrono::steady_clock::now() + eagerness;
@@ -157,7 +158,7 @@ void Agent::serve()
     });
     const bool exiting = !m_serving.exchange(false);
     guarded([&] {
-        const std::lock_guard working(m_working);
+        const GraphWork work;
         if (!exiting) {
             // If it is we who failed, the host must not wait for answers.
             m_channel.close();

@@ -13,8 +13,6 @@ std::optional<RecipeMatched> matchRecipe(const Graph& graph);
 /// The link from one process of the program to the host, and the thread that serves it.
 class Agent {
 public:
-    using Pause = std::unique_lock<std::timed_mutex>;
-
     /// Connects on first use. Null without a host, after the host has gone, and while the program exits.
     static Agent* active();
 
@@ -34,9 +32,6 @@ public:
 
     /// False while the host is far behind. The graph is then left unwatched, so that the backlog stays bounded.
     bool acceptsGraph();
-    /// Keeps our thread away from the driver while the lock is held. Our thread may itself be waiting for the caller,
-    /// so after a short while this returns without the lock.
-    Pause tryPause() { return {m_working, std::chrono::milliseconds(20)}; }
     void watch(std::shared_ptr<WatchedGraph> graph);
     std::vector<std::shared_ptr<WatchedGraph>> graphs();
 
@@ -55,8 +50,6 @@ private:
     std::atomic<bool> m_serving = true;
     std::atomic<bool> m_backlogged = false;
     std::atomic<bool> m_missedGraphs = false;
-
-    std::timed_mutex m_working;
 
     std::mutex m_mutex; ///< For the members below.
     std::condition_variable m_changed;

@@ -129,6 +129,19 @@ TEST_F(AgentContract, SurvivesTheEndOfItsContext)
     EXPECT_THAT(m_sandbox.logged("violation"), IsEmpty());
 }
 
+TEST_F(AgentContract, CuptiStartsWithoutHarmToAThreadThatDestroysGraphs)
+{
+    // Left to itself, the real one crashes about every second time.
+    for (int attempt = 0; attempt < (onRealGpu() ? 10 : 1); ++attempt) {
+        LiveRun run({shippedFile("tests/graph-program"), "cuda", "churning"});
+        run.waitForLaunches(1);
+        run.session().timeNodes(0, 1);
+        run.waitUntil([&] { return !run.graph().nodeTimes.empty(); });
+        EXPECT_EQ(run.finish(), "correct\n");
+    }
+    EXPECT_THAT(m_sandbox.logged("violation"), IsEmpty());
+}
+
 TEST_F(AgentContract, TheCalibrationSeesEveryAttributeThatCuptiReports)
 {
     LiveRun run(program("plain"));

@@ -77,6 +77,19 @@ public:
         }
     }
 
+    /// Another thread builds and destroys graphs without a pause.
+    void churning()
+    {
+        const std::jthread other([](const std::stop_token& stop) {
+            for (Gpu gpu; !stop.stop_requested();) {
+                auto* graph = gpu.newGraph();
+                gpu.addKernel(graph, 1);
+                gpu.destroyGraph(graph);
+            }
+        });
+        updating(UINT64_MAX, 200);
+    }
+
     /// Prints the resident memory after the first fifth, and at the end.
     void steady(std::uint64_t launches, std::uint64_t updates)
     {
@@ -254,6 +267,8 @@ void run(const std::vector<std::string>& words)
         program.updating(number(3, UINT64_MAX), number(4, 200));
     else if (scenario == "steady")
         program.steady(number(3, 0), number(4, 0));
+    else if (scenario == "churning")
+        program.churning();
     else if (scenario == "forking")
         program.forking();
     else if (scenario == "slices")

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <deque>
+#include <thread>
 
 using namespace standin;
 
@@ -85,6 +86,12 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind)
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data)
 {
+    static std::once_flag started;
+    std::call_once(started, [] {
+        driver().profilerIsStarting = true;
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        driver().profilerIsStarting = false;
+    });
     LOCKED;
     if (isBusy() || subscriber)
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;

@@ -283,6 +283,7 @@ CUresult cuGraphLaunch_ptsz(CUgraphExec exec, CUstream stream)
 CUresult cuGraphExecDestroy(CUgraphExec exec)
 {
     MAY_FAIL_IF(exec->graph->isClone);
+    noteDestruction();
     LOCKED;
     log("destroy exec" + std::to_string(exec->number));
     delete exec;

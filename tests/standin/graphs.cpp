@@ -57,6 +57,12 @@ void standin::setArguments(CUgraphNode_st& node, void** values)
     node.parameters.kernel.kernelParams = node.argumentPointers.data();
 }
 
+void standin::noteDestruction()
+{
+    if (driver().profilerIsStarting)
+        log("violation: nodes were destroyed while CUPTI was starting");
+}
+
 void standin::setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch)
 {
     std::memcpy(&node.parameters.kernel, &launch, sizeof launch);
@@ -120,7 +126,8 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned)
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
-    MAY_FAIL;
+    MAY_FAIL_IF(graph->isClone);
+    noteDestruction();
     delete graph;
     return CUDA_SUCCESS;
 }

@@ -118,6 +118,7 @@ struct Driver {
     Timeline seenEnded; ///< What the host has found to be over, by waiting or by asking.
     Timeline awaited;   ///< What the host has waited for, which every later launch comes after.
     // For the stand-in profilers.
+    std::atomic<bool> profilerIsStarting = false;
     void (*launchObserver)(std::uint64_t correlation) = nullptr;
     void (*kernelObserver)(const KernelRun&) = nullptr;
 };
@@ -140,6 +141,9 @@ bool injectsFault(const char* function, void* caller);
 
 /// Logs a violation if this thread's call would break another thread's stream capture.
 void noteUnsafeCall(const char* name);
+
+/// Logs a violation where the real CUPTI would crash.
+void noteDestruction();
 
 void setArguments(CUgraphNode_st& node, void** values);
 void setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch);

@@ -51,6 +51,13 @@ struct AddNode {
     }
 };
 
+template <typename... Arguments>
+CUresult asGraphWork(CUresult (*real)(Arguments...), Arguments... arguments)
+{
+    const GraphWork work;
+    return real(arguments...);
+}
+
 CUresult aroundEndOf(void* context, const std::function<CUresult()>& destroy)
 {
     auto result = CUDA_SUCCESS;
@@ -157,6 +164,9 @@ constexpr auto hooks = std::to_array<Hook>({
     {"cuGraphLaunch", "cuGraphLaunch", 0, Thunks<&Shared::launch<false>>::wrap},
     {"cuGraphLaunch_ptsz", "cuGraphLaunch", 0, Thunks<&Shared::launch<true>>::wrap},
     {"cuGraphExecDestroy", "cuGraphExecDestroy", 0, Thunks<Shared::destroyExec>::wrap},
+    {"cuGraphDestroy", "cuGraphDestroy", 0, Thunks<&asGraphWork<CUgraph>>::wrap},
+    {"cuGraphDestroyNode", "cuGraphDestroyNode", 0, Thunks<&asGraphWork<CUgraphNode>>::wrap},
+    {"cuGraphClone", "cuGraphClone", 0, Thunks<&asGraphWork<CUgraph*, CUgraph>>::wrap},
     {"cuGraphExecUpdate", "cuGraphExecUpdate", 0, Thunks<Shared::update>::wrap},
     {"cuGraphExecUpdate_v2", "cuGraphExecUpdate", 12000, Thunks<updateWithInfo>::wrap},
     {"cuGraphNodeSetEnabled", "cuGraphNodeSetEnabled", 0, Thunks<Shared::setEnabled>::wrap},

@@ -15,13 +15,26 @@ namespace {
 /// How long an Apply waits for the update that would bring our copy up to date.
 constexpr std::uint64_t updatePatienceNanoseconds = 3'000'000'000;
 
+/// Once CUDA's driver has given out a kernel's parameters, each update from that graph takes a tenth longer. So a clone
+/// is read in its place, unless there can be none, or the process has so many graphs that cloning would hold it up.
+PackedGraph describeGently(const ExecGraph::Birth& birth, const Skeleton& skeleton)
+{
+    constexpr std::size_t mostNodes = 20'000;
+    static std::atomic<std::size_t> nodesSoFar = 0;
+    const auto& runtime = birth.residence->runtime;
+    std::optional<GraphClone> clone;
+    if (runtime.backend == Backend::Cuda && nodesSoFar.fetch_add(skeleton.nodes.size()) < mostNodes)
+        guarded([&] { clone.emplace(birth.source, skeleton, DriverDeleter{birth.residence}); });
+    return describeGraph(runtime, clone ? clone->skeleton : skeleton, birth.flags);
+}
+
 } // namespace
 
 std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth)
 {
     const auto& runtime = birth.residence->runtime;
     auto skeleton = Skeleton::of(runtime, birth.source);
-    const StoredGraph graph(describeGraph(runtime, skeleton, birth.flags));
+    const StoredGraph graph(describeGently(birth, skeleton));
     auto watched = std::make_shared<ExecGraph>(birth, graph, skeleton.structure());
     try {
         // The distinct nodes show whether there is an obstacle; naming its node takes all of them.

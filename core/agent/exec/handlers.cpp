@@ -58,6 +58,7 @@ void forgetExec(Runtime& runtime, ExecHandle exec)
 Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle source, std::uint64_t flags,
                           const std::function<Status(std::uint64_t)>& real)
 {
+    const GraphWork work;
     auto* agent = exec && source ? Agent::active() : nullptr;
     ExecGraph::Birth birth{nullptr, source, flags, 0, {}};
     RecipeRun recipe;
@@ -115,6 +116,7 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
 Status watchUpdate(const Runtime& runtime, ExecHandle exec, GraphHandle source,
                    const std::function<UpdateAnswer()>& real)
 {
+    const GraphWork work;
     const auto graph = watchedExec(runtime, exec);
     return graph ? graph->update(source, real) : real().status;
 }

@@ -4,6 +4,7 @@
 #include "core/agent/agent.h"
 #include "core/agent/exec/exec_graph.h"
 #include "core/agent/exec/thunks.h"
+#include "core/agent/graph_work.h"
 #include "core/agent/guard.h"
 
 namespace graphtune {
@@ -66,6 +67,7 @@ struct Handlers {
 
     static Status destroyExec(Status (*real)(ExecHandle), ExecHandle exec)
     {
+        const GraphWork work;
         forgetExec(Get(), exec);
         return real(exec);
     }

@@ -11,7 +11,7 @@ constexpr std::size_t maxClonedNodes = 100'000;
 std::atomic<std::size_t> clonedNodes = 0;
 
 /// A program may update its exec for every launch. Each copy then rules out others for this many times its cost.
-constexpr std::int64_t restPerCopy = 400;
+constexpr std::int64_t restPerCopy = 1000;
 /// Where edits can come, this much copying may be saved up, so that a burst of updates ends with a current copy.
 constexpr std::int64_t savedUpNanoseconds = 25'000'000;
 std::atomic<std::int64_t> restUntil = INT64_MIN;

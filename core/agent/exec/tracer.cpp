@@ -1,6 +1,7 @@
 #include "core/agent/exec/tracer.h"
 
 #include "core/agent/agent.h"
+#include "core/agent/graph_work.h"
 #include "core/agent/guard.h"
 
 #include <utility>
@@ -23,9 +24,9 @@ WorkTraced Tracer::Trace::finish()
 
 std::unique_ptr<Tracer::Trace> Tracer::begin()
 {
-    // CUPTI 13 can crash a thread that destroys an exec while it is starting up.
-    auto* agent = Agent::ifConnected();
-    const auto pause = agent ? agent->tryPause() : Agent::Pause();
+    if (m_on)
+        return nullptr;
+    const auto pause = GraphWork::tryToPause();
     if (!pause || m_on.exchange(true))
         return nullptr;
     auto trace = std::make_unique<Trace>(*this);

@@ -28,8 +28,8 @@ public:
         Tracer& m_tracer;
     };
 
-    /// Null while another launch is traced, or the agent's thread is busy. Throws Error if the profiler is missing or
-    /// taken.
+    /// Null while another launch is traced, or another thread is at work on a graph. Throws Error if the profiler is
+    /// missing or taken.
     std::unique_ptr<Trace> begin();
 
     /// It slows every launch in the process down.
