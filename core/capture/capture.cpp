@@ -240,6 +240,12 @@ std::vector<Record> Capture::records() const
     return records;
 }
 
+GraphId Capture::firstGraph() const
+{
+    const auto found = std::ranges::find_if(m_graphs, [](const auto& each) { return each.graph.nodeCount() > 0; });
+    return found == m_graphs.end() ? 0 : static_cast<GraphId>(found - m_graphs.begin());
+}
+
 std::string Capture::endingProblem() const
 {
     if (!m_program || !m_ending)

@@ -78,6 +78,8 @@ public:
 
     /// What the user should be told of how the program ended; empty if it went as expected or has not ended.
     std::string endingProblem() const;
+    /// The one to show where none is chosen: the first that has nodes, since torch.compile begins with an empty one.
+    GraphId firstGraph() const;
 
 private:
     CapturedGraph& graphAt(GraphId id);

@@ -1,5 +1,6 @@
 // What every window owes its user: themes, remembered panels, drops, keys, names, and no lost edits.
 
+#include "core/formats/capture_file.h"
 #include "tests/support/live_run.h"
 #include "tests/ui/window_driver.h"
 #include "ui/common/text.h"
@@ -152,6 +153,23 @@ private slots:
         QVERIFY(QTest::qWaitForWindowActive(&ui.window));
         QTest::keyClick(&ui.window, Qt::Key_6, Qt::ControlModifier);
         QVERIFY(ui.find<QDockWidget>("Timeline").isVisible());
+    }
+
+    void aCaptureOpensOnItsFirstGraphWithNodesAndOnItsTimes()
+    {
+        auto graph = std::make_shared<Graph>();
+        graph->nodes.emplace_back();
+        Progress progress;
+        const auto file = m_sandbox->path("synthetic.graphtune");
+        saveCapture(std::vector<Record>{ProgramStarted{"synthetic"}, GraphAdded{0, std::make_shared<Graph>()},
+                                        GraphAdded{1, graph}, Launches{1, 1, {{0, 1000}}}},
+                    file, progress);
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile(qs(file.string()))});
+        drop(dropped);
+        EVENTUALLY(m_ui->showsGraph());
+        QCOMPARE(m_ui->document().currentId(), 1);
+        QVERIFY(!m_ui->find<QDockWidget>("Timing").visibleRegion().isEmpty());
     }
 
     void opensWhatIsDropped()

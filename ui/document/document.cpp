@@ -42,7 +42,7 @@ private:
 Document::Document(Capture capture, QString title)
     : m_title(std::move(title)), m_capture(std::move(capture)), m_groups(m_capture)
 {
-    setCurrent(0);
+    setCurrent(m_capture.firstGraph());
 }
 
 Document::Document(std::unique_ptr<Session> session, QString title) : Document(Capture(), std::move(title))
@@ -292,6 +292,7 @@ void Document::takeNews()
 {
     const auto news = m_session->takeNews();
     const bool hadGraph = current() != nullptr;
+    const auto firstGraph = m_capture.firstGraph();
     bool trialsChanged = false;
     bool replaced = false;
     bool deferred = false;
@@ -328,7 +329,9 @@ void Document::takeNews()
         emit outputReceived(m_outputDecoder(QByteArrayView(news.output).last(std::min(mostShown, news.output.size()))));
     for (const auto& message : news.problems)
         emit problem(qs(message));
-    if ((!hadGraph && current()) || replaced)
+    if (m_capture.firstGraph() != firstGraph)
+        setCurrent(m_capture.firstGraph());
+    else if ((!hadGraph && current()) || replaced)
         emit currentChanged();
     if (!news.records.empty())
         emit captureChanged();

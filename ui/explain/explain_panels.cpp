@@ -85,16 +85,12 @@ void addCompareActions(Workspace& workspace)
     workspace.addAction(menu->menuAction());
 }
 
-/// Beside the timing charts, where there are any, and without taking the front from another panel.
+/// Beside the timing charts, where there are any.
 QDockWidget* addBottomTab(Workspace& workspace, const char* title, QWidget* content)
 {
     auto* timing = workspace.findChild<QDockWidget*>("Timing");
-
     auto* dock = workspace.addPanel(title, content, Qt::BottomDockWidgetArea);
     workspace.tabifyDockWidget(timing, dock);
-    for (const auto* name : {"Kernels", "Timing", "Output"})
-        if (auto* front = workspace.findChild<QDockWidget*>(name); front && !front->isHidden())
-            front->raise();
     return dock;
 }
 

@@ -102,6 +102,10 @@ void Workspace::restorePanels()
         else
             m_layoutName += dock->objectName();
     }
+    // Each panel that was added has taken the front.
+    for (const auto* name : {"Kernels", "Timing", "Output"})
+        if (auto* front = findChild<QDockWidget*>(name); front && !front->isHidden())
+            front->raise();
     m_usualLayout = saveState();
     if (!restoreState(savedLayout(m_layoutName)))
         return;
@@ -127,7 +131,6 @@ void Workspace::addNodePanels(QDockWidget* timing)
     tabifyDockWidget(timing, timeline);
     tabifyDockWidget(timeline, kernels);
     timeline->hide();
-    (m_output ? m_output : timing->isHidden() ? kernels : timing)->raise();
     // A running program's verdict stays in front.
     connect(&state, &GraphState::lookChanged, timeline, [=, this, &state, isOffered = false]() mutable {
         if (!state.look() || !state.look()->exhibit.figures->paths.timed || std::exchange(isOffered, true))
@@ -156,11 +159,12 @@ void Workspace::guideThroughDemo()
         const auto graph = m_document->current()->graph;
         const auto spec = demoSuggestion(graph->backend);
         const auto hint =
-            graph->backend == Backend::Cuda
+            graph->backend != Backend::OpenCl
                 ? "The demo's three branches compete for the GPU. Would it help to let one go first?"
                 : "The demo's image kernels use 16x16 work-groups, as many programs do. Would wide ones be faster?";
         m_banner.say(Role::Selection, hint, "Fill in an edit", [this, graph, spec] {
             m_document->select(spec.matches(*graph));
+            graphView().setFocus();
             try {
                 m_document->setDraft(resolveEdits(*graph, {&spec, 1}), "the suggested edit");
             } catch (const Error& error) {

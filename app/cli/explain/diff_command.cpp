@@ -54,7 +54,7 @@ DiffInput readDiffInput(const DiffOptions& options, Progress& progress)
     DiffInput input;
     const auto choose = [](const Capture& capture, const std::string& file, std::size_t number, std::string& name) {
         const auto& graphs = capture.graphs();
-        number = std::max<std::size_t>(number, 1);
+        number = number > 0 ? number : capture.firstGraph() + 1;
         requireGraphNumber(file, graphs.size(), number);
         name = graphs.size() == 1 ? file : fmt::format("{}, graph {} of {}", file, number, graphs.size());
         return graphs[number - 1].graph;
