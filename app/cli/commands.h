@@ -29,6 +29,7 @@ struct Arguments {
     double thresholdPercent = 5;
     bool launchesGiven = false;
     bool windows = false;
+    bool timesNodes = false;
     bool fresh = false;
     bool stopAfter = false;
 

@@ -120,6 +120,7 @@ private:
         addLaunches(tune)->default_str("")->description(
             "Use this many launches freely, rather than slow the program by at most 10%");
         tune->add_flag("--windows", m_arguments.windows, "Also try access policy windows");
+        tune->add_flag("--time-nodes", m_arguments.timesNodes, "First ask CUPTI or the ROCm tracer where the time is");
         tune->add_flag("--fresh", m_arguments.fresh, "Do not go on from a search that an earlier run left unfinished");
         tune->add_option("--capture", m_arguments.output, "Also save a capture");
 

@@ -164,6 +164,13 @@ public:
         });
     }
 
+    /// As Python does.
+    void endSlowly(unsigned microseconds)
+    {
+        m_gpu.destroyExec(m_exec);
+        ::usleep(microseconds);
+    }
+
     void check()
     {
         for (auto* stream : m_streams)
@@ -276,6 +283,8 @@ void run(const std::vector<std::string>& words)
     else if (scenario == "many")
         program.many(number(3, 1), number(4, 1));
     program.check();
+    if (scenario == "updating" && words.size() > 5)
+        program.endSlowly(number(5, 0));
     std::puts("correct");
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <thread>
+#include <utility>
 
 using namespace standin;
 
@@ -14,6 +15,8 @@ namespace {
 
 CUpti_BuffersCallbackRequestFunc requestBuffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc completeBuffer = nullptr;
+uint8_t* buffer = nullptr;
+size_t bufferSize = 0;
 std::vector<CUpti_ActivityKernel9> records;
 std::deque<CUaccessPolicyWindow> windows;
 bool withLaunchAttributes = false;
@@ -26,8 +29,15 @@ bool isBusy()
     return std::getenv("STANDIN_PROFILER_BUSY") != nullptr;
 }
 
+void wantBuffer()
+{
+    if (size_t most = 0; !buffer)
+        requestBuffer(&buffer, &bufferSize, &most);
+}
+
 void observe(const KernelRun& run)
 {
+    wantBuffer();
     auto& record = records.emplace_back();
     record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     record.name = run.node.parameters.kernel.func->name.c_str();
@@ -116,7 +126,7 @@ CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_Callback
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle)
 {
     LOCKED;
-    log("let go");
+    log(buffer ? "violation: a buffer was left for the next profiler" : "let go");
     subscriber = nullptr;
     driver().launchObserver = nullptr;
     return CUPTI_SUCCESS;
@@ -125,21 +135,21 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle)
 CUptiResult cuptiActivityFlushAll(uint32_t)
 {
     LOCKED;
-    uint8_t* buffer = nullptr;
-    size_t size = 0;
-    size_t most = 0;
-    requestBuffer(&buffer, &size, &most);
-    const auto filled = std::min(size / sizeof records[0], records.size()) * sizeof records[0];
-    std::copy_n(reinterpret_cast<const uint8_t*>(records.data()), filled, buffer);
+    if (buffer && !records.empty()) {
+        const auto filled = std::min(bufferSize / sizeof records[0], records.size()) * sizeof records[0];
+        std::copy_n(reinterpret_cast<const uint8_t*>(records.data()), filled, buffer);
+        completeBuffer(nullptr, 0, std::exchange(buffer, nullptr), bufferSize, filled);
+    }
     records.clear();
-    completeBuffer(nullptr, 0, buffer, size, filled);
+    // As the real one does while launches are running.
+    wantBuffer();
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t* buffer, size_t filled, CUpti_Activity** record)
+CUptiResult cuptiActivityGetNextRecord(uint8_t* first, size_t filled, CUpti_Activity** record)
 {
-    auto* next = *record ? reinterpret_cast<uint8_t*>(*record) + sizeof records[0] : buffer;
-    if (next >= buffer + filled)
+    auto* next = *record ? reinterpret_cast<uint8_t*>(*record) + sizeof records[0] : first;
+    if (next >= first + filled)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
     *record = reinterpret_cast<CUpti_Activity*>(next);
     return CUPTI_SUCCESS;

@@ -59,6 +59,7 @@ TEST_F(Tuning, FindsTheStandInsGainOnAProgramThatUpdatesItsGraph)
     EXPECT_EQ(finished.errors, "correct\n");
     EXPECT_EQ(report["verdict"], "faster");
     EXPECT_GT(report["speedup"], 2);
+    EXPECT_THAT(sandbox.logged("subscribe"), IsEmpty());
     for (const auto& edit : report["graphs"][0]["edits"])
         EXPECT_THAT(edit["attribute"].get<std::string>(), testing::AnyOf("priority", "carveout"));
     graphtune(joined({"capture", "-o", sandbox.path("before"), "--"}, graphProgram({"cuda", "updating", "100"})));
@@ -95,6 +96,28 @@ TEST_F(Tuning, GoesOnOverSeveralRunsOfAShortProgram)
     EXPECT_EQ(report["verdict"], "faster");
     EXPECT_GT(report["graphs"][0]["resumedLaunches"], 0);
     EXPECT_TRUE(std::filesystem::is_empty(userCacheDirectory() / "searches"));
+}
+
+TEST_F(Tuning, TimesTheNodesFirstOnRequest)
+{
+    if (!hasStandIn())
+        GTEST_SKIP();
+    tune({"--time-nodes", "--launches", "100", "--stop", "--capture", file}, graphProgram({"cuda", "updating"}));
+    const auto capture = opened(file);
+    const auto& graph = capture.graphs().at(0);
+    EXPECT_LT(graph.nodeTimes.at(0).launch, graph.searchTrials.at(0).start.launch);
+}
+
+TEST_F(Tuning, ASearchIsKeptWhenTheProgramDestroysItsGraphBeforeItEnds)
+{
+    if (!hasStandIn())
+        GTEST_SKIP();
+    const auto report =
+        Json::parse(tune({"--launches", "4000"}, graphProgram({"cuda", "updating", "500", "1000", "500000"})).output);
+    ASSERT_EQ(report["graphs"].size(), 1);
+    EXPECT_EQ(report["finished"], false);
+    EXPECT_EQ(report["verdict"], "inconclusive");
+    EXPECT_FALSE(std::filesystem::is_empty(userCacheDirectory() / "searches"));
 }
 
 TEST_F(Tuning, SaysWhyThereIsNothingToTune)

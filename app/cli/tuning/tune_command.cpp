@@ -55,6 +55,7 @@ int runTune(const Arguments& arguments)
     std::ignore = StagedFile(file).path();
     Tuner tuner({.launches = arguments.launchesGiven ? std::optional(arguments.launches) : std::nullopt,
                  .windows = arguments.windows,
+                 .timesNodes = arguments.timesNodes,
                  .resume = !arguments.fresh,
                  .graph = {}});
     const auto step = [&](Session& session, const Capture& capture) {

@@ -24,9 +24,10 @@ class CuptiTracer final : public Tracer {
         CUpti_SubscriberHandle subscriber = nullptr;
         require(CUPTI(cuptiSubscribe)(&subscriber, onCall, this));
         m_subscriber = subscriber;
+        m_hasEnough = false;
         for (const auto call : {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz})
             require(CUPTI(cuptiEnableCallback)(1, m_subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call));
-        require(CUPTI(cuptiActivityRegisterCallbacks)(provideCuptiBuffer, onBuffer));
+        require(CUPTI(cuptiActivityRegisterCallbacks)(onBufferWanted, onBuffer));
         for (const auto kind : kinds)
             require(CUPTI(cuptiActivityEnable)(kind));
     }
@@ -42,7 +43,13 @@ class CuptiTracer final : public Tracer {
         CUPTI(cuptiUnsubscribe)(std::exchange(m_subscriber, nullptr));
     }
 
-    void flush() override { CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
+    void flush() override
+    {
+        // While later launches run, a flush asks for a new buffer. The next profiler's first records would be lost in
+        // it.
+        m_hasEnough = true;
+        CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    }
 
     static void CUPTIAPI onCall(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId /*call*/, const void* data)
     {
@@ -61,6 +68,14 @@ class CuptiTracer final : public Tracer {
         if (work.start != 0 && work.end >= work.start)
             noteWork(work.correlationId, name,
                      {kind, 0, work.start, work.end - work.start, work.streamId, (work.graphNodeId & UINT32_MAX) + 1});
+    }
+
+    static void CUPTIAPI onBufferWanted(std::uint8_t** buffer, std::size_t* size, std::size_t* maxRecords)
+    {
+        *buffer = nullptr;
+        *size = *maxRecords = 0;
+        if (!immortal<CuptiTracer>().m_hasEnough)
+            provideCuptiBuffer(buffer, size, maxRecords);
     }
 
     static void CUPTIAPI onBuffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
@@ -82,6 +97,7 @@ class CuptiTracer final : public Tracer {
     }
 
     CUpti_SubscriberHandle m_subscriber = nullptr;
+    std::atomic<bool> m_hasEnough = false;
 };
 
 } // namespace

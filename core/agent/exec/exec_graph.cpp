@@ -101,10 +101,26 @@ std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Var
 void ExecGraph::apply(const ApplyCommand& command)
 {
     const std::lock_guard lock(m_driverMutex);
-    if (!m_copy.current() && Agent::settings().takesEdits && postpone(command))
+    if (!m_copy.current() && Agent::settings().takesEdits && postpone(command)) {
         m_waitingUntil = steadyNanoseconds() + updatePatienceNanoseconds;
-    else
-        applyNow(command, m_programChangesIt);
+        return;
+    }
+    m_buildingSince = steadyNanoseconds();
+    applyNow(command, m_programChangesIt);
+    m_buildingSince = 0;
+}
+
+// A launch into a full queue waits inside the driver, which meanwhile serves no other thread. A program that keeps its
+// queue full would starve a build for seconds, and loses nothing by a short pause.
+void ExecGraph::makeWayForBuild() const
+{
+    constexpr std::uint64_t starvedNanoseconds = 30'000'000;
+    constexpr std::uint64_t longestPause = 5'000'000;
+    const std::uint64_t since = m_buildingSince;
+    if (since == 0 || steadyNanoseconds() < since + starvedNanoseconds)
+        return;
+    for (const auto end = steadyNanoseconds() + longestPause; m_buildingSince == since && steadyNanoseconds() < end;)
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
 void ExecGraph::revert(const std::string& reason)
@@ -215,6 +231,7 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
     if (capture != 0)
         return launcher(exec, stream);
 
+    makeWayForBuild();
     auto plan = planLaunch();
     const bool maySwap = plan.trial != 0 || plan.variant;
     // A profiler's records are matched to the nodes in the program's own order.

@@ -65,6 +65,7 @@ public:
 private:
     std::shared_ptr<Variant> build(const ApplyCommand& command, const Variant* running, Outcome& outcome) override;
     Status launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHandle stream, StreamHandle ourStream);
+    void makeWayForBuild() const;
     bool belongsHere(StreamHandle stream);
     void noteStrayLaunch();
     std::unique_ptr<EventStopwatch> startStopwatch(Plan& plan, StreamHandle stream);
@@ -82,6 +83,7 @@ private:
     const Runtime& m_runtime;
     const std::uint64_t m_flags;
     std::atomic<int> m_streamPriority = 0;
+    std::atomic<std::uint64_t> m_buildingSince = 0; ///< While the agent's thread makes a variant.
 
     /// Held while anything but a launch calls the driver for this graph. Taken before m_launchMutex.
     std::recursive_mutex m_driverMutex;

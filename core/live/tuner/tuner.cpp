@@ -102,7 +102,7 @@ std::vector<Tuner::Busy> Tuner::busyGraphs(const Capture& capture) const
 bool Tuner::awaitNodeTimes(Session& session, const Capture& capture, GraphId id)
 {
     const auto& graph = capture.graphs()[id];
-    if (graph.graph.frame().backend == Backend::OpenCl || !graph.nodeTimes.empty() ||
+    if (!m_options.timesNodes || graph.graph.frame().backend == Backend::OpenCl || !graph.nodeTimes.empty() ||
         (m_options.launches && *m_options.launches < 10 * launchesForNodeTimes))
         return false;
     const auto [asked, isNew] = m_askedForTimes.try_emplace(id, m_now);
@@ -125,6 +125,7 @@ void Tuner::chooseGraph(Session& session, const Capture& capture)
     if (busy.empty())
         return;
     std::string obstacle;
+    bool isCutOff = false;
     const auto searchOf = [&](GraphId id) {
         return std::ranges::find(m_searches, m_groups.positionOf(id),
                                  [&](const GraphSearch& each) { return m_groups.positionOf(each.graph); });
@@ -137,10 +138,13 @@ void Tuner::chooseGraph(Session& session, const Capture& capture)
             obstacle = graphs[group.back()].lockReason;
         each.graph = usable == group.end() ? each.graph : *usable;
         const auto search = searchOf(each.graph);
+        isCutOff |= usable == group.end() && graphs[group.back()].lockReason.empty() && search != m_searches.end() &&
+                    search->state.next;
         return usable == group.end() || (search != m_searches.end() && !search->state.next);
     });
     if (busy.empty() || (m_searches.size() == mostGraphs && searchOf(busy[0].graph) == m_searches.end())) {
-        if (!m_searches.empty() || !obstacle.empty())
+        // A program that has destroyed its graph is about to end, or to make it again.
+        if (!isCutOff && (!m_searches.empty() || !obstacle.empty()))
             finish(m_searches.empty() ? "The busiest graph cannot be compared with an edited one. " + obstacle
                                       : "Done");
         return;
@@ -331,7 +335,7 @@ Verdict Tuner::verdict() const
         return Verdict::Faster;
     const auto isOpen = [](const GraphSearch& search) {
         const auto& estimate = search.state.estimate;
-        return (estimate.pairs > 0 && estimate.verdict == Verdict::Inconclusive) ||
+        return search.state.next || (estimate.pairs > 0 && estimate.verdict == Verdict::Inconclusive) ||
                (search.state.launches == 0 && !search.setup.knobs.empty());
     };
     return !m_finished || m_searches.empty() || std::ranges::any_of(m_searches, isOpen) ? Verdict::Inconclusive

@@ -12,6 +12,8 @@ struct TunerOptions {
     /// May be used freely. Without it, the search slows the program by at most a tenth.
     std::optional<std::uint64_t> launches;
     bool windows = false;
+    /// Only on request, since a profiler that has been loaded slows every later launch.
+    bool timesNodes = false;
     bool resume = true;
     std::optional<GraphId> graph; ///< Otherwise those that take most of the time.
 };

@@ -40,7 +40,10 @@ std::int64_t sharedBytesOf(const Node& node)
 /// A measured share of the critical path this large makes a warning.
 Severity severityByShare(const Examination& examination, std::span<const NodeId> nodes, double share)
 {
-    return examination.timed && examination.shareOfPath(nodes) >= share ? Severity::Warning : Severity::Note;
+    // A shorter graph takes less time than launching it does.
+    constexpr double leastNanoseconds = 5000;
+    const bool matters = examination.timed && examination.paths.span >= leastNanoseconds;
+    return matters && examination.shareOfPath(nodes) >= share ? Severity::Warning : Severity::Note;
 }
 
 bool isWorthMentioning(const Examination& examination, std::span<const NodeId> nodes)
