@@ -158,6 +158,20 @@ TEST(CaptureFile, FormatOneOpensWhole)
     }
 }
 
+TEST(CaptureFile, OpensFormatTwoWhole)
+{
+    // The GPU checks' PyTorch model, while it was tuned on an H100.
+    const auto capture = opened(GRAPHTUNE_SOURCE "/tests/data/format-2.graphtune");
+    const auto& graph = capture.graphs().at(0);
+    EXPECT_EQ(graph.graph->device.value_or(Device()).driver, "CUDA 13.0 (libcuda.so.580.178.04)");
+    EXPECT_EQ(graph.graph->nodes.size(), 241);
+    EXPECT_EQ(graph.graph->edges.size(), 287);
+    EXPECT_EQ(graph.launches, 1778);
+    EXPECT_EQ(graph.samples.size(), 1564);
+    EXPECT_EQ(graph.nodeTimes.at(1).spans.size(), 241);
+    EXPECT_EQ(graph.searchTrials.size(), 35);
+}
+
 /// With every node and edge of a graph listed.
 nlohmann::json asInFormatOne(nlohmann::json record)
 {

@@ -45,8 +45,7 @@ class CuptiTracer final : public Tracer {
 
     void flush() override
     {
-        // While later launches run, a flush asks for a new buffer. The next profiler's first records would be lost in
-        // it.
+        // While later launches run, a flush asks for a new buffer, which would swallow the next profiler's records.
         m_hasEnough = true;
         CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     }
