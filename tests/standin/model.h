@@ -127,6 +127,19 @@ Driver& driver();
 CUcontext currentContext();
 CUstream resolve(CUstream stream, bool perThread = false);
 
+inline CUresult needsContext()
+{
+    return currentContext() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+template <typename T>
+CUresult give(T* out, std::type_identity_t<T> value, CUresult status = CUDA_SUCCESS)
+{
+    if (status == CUDA_SUCCESS)
+        *out = value;
+    return status;
+}
+
 /// Adds a line to the file that STANDIN_LOG names.
 void log(const std::string& line);
 bool isLogging();

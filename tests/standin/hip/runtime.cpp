@@ -150,7 +150,7 @@ int findFunction(CUfunction* function, CUmodule module, const std::string& name)
 }
 
 template <typename T>
-int give(T* out, std::type_identity_t<T> value)
+int answer(T* out, std::type_identity_t<T> value)
 {
     *out = value;
     return hipSuccess;
@@ -159,18 +159,18 @@ int give(T* out, std::type_identity_t<T> value)
 int readKernel(CUgraphNode node, hipKernelNodeParams* out)
 {
     const auto& in = node->parameters.kernel;
-    return give(out, {{in.blockDimX, in.blockDimY, in.blockDimZ},
-                      nullptr,
-                      in.func,
-                      {in.gridDimX, in.gridDimY, in.gridDimZ},
-                      in.kernelParams,
-                      in.sharedMemBytes});
+    return answer(out, {{in.blockDimX, in.blockDimY, in.blockDimZ},
+                        nullptr,
+                        in.func,
+                        {in.gridDimX, in.gridDimY, in.gridDimZ},
+                        in.kernelParams,
+                        in.sharedMemBytes});
 }
 
 int readFill(CUgraphNode node, hipMemsetParams* out)
 {
     const auto& in = node->parameters.memset;
-    return give(out, {reinterpret_cast<void*>(in.dst), in.elementSize, in.height, in.pitch, in.value, in.width});
+    return answer(out, {reinterpret_cast<void*>(in.dst), in.elementSize, in.height, in.pitch, in.value, in.width});
 }
 
 CUdeviceptr addressOf(void* pointer)
@@ -186,22 +186,22 @@ extern "C" {
 hipError_t hipPeekAtLastError() { return lastError; }
 hipError_t hipGetLastError() { return std::exchange(lastError, hipSuccess); }
 const char* hipGetErrorName(hipError_t error) { return error == hipErrorInvalidValue ? "hipErrorInvalidValue" : "hipError"; }
-hipError_t hipRuntimeGetVersion(int* version) { HIP_CALL(give(version, release() * 100'000 + 1)); }
-hipError_t hipGetDeviceCount(int* count) { HIP_CALL(give(count, 1)); }
+hipError_t hipRuntimeGetVersion(int* version) { HIP_CALL(answer(version, release() * 100'000 + 1)); }
+hipError_t hipGetDeviceCount(int* count) { HIP_CALL(answer(count, 1)); }
 // The agent cannot put back an unread error that this would replace. The real one only reads a variable.
-hipError_t hipGetDevice(int* device) { HIP_CALL_IF(lastError == hipSuccess, give(device, 0)); }
+hipError_t hipGetDevice(int* device) { HIP_CALL_IF(lastError == hipSuccess, answer(device, 0)); }
 hipError_t hipSetDevice(int device) { HIP_CALL(device == 0 ? hipSuccess : hipErrorInvalidDevice); }
 hipError_t hipDeviceReset() { HIP_CALL_IF(false, cuDevicePrimaryCtxReset(0)); }
 hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) { HIP_CALL(cuDeviceGetName(name, size, 0)); }
 hipError_t hipDeviceGetPCIBusId(char* id, int size, int) { HIP_CALL(cuDeviceGetPCIBusId(id, size, 0)); }
-hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t which, int) { HIP_CALL(give(value, which == hipDeviceAttributeMultiprocessorCount ? 4 : 0)); }
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t which, int) { HIP_CALL(answer(value, which == hipDeviceAttributeMultiprocessorCount ? 4 : 0)); }
 hipError_t hipMemGetInfo(size_t* free, size_t* total) { HIP_CALL(cuMemGetInfo(free, total)); }
 hipError_t hipMalloc(void** pointer, size_t bytes) { HIP_CALL(cuMemAlloc(Model(pointer), bytes)); }
 hipError_t hipMemset(void* start, int value, size_t bytes) { HIP_CALL(!std::memset(start, value, bytes)); }
 hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t bytes) { HIP_CALL(cuMemcpyDtoH(to, addressOf(from), bytes)); }
 hipError_t hipModuleLoadData(hipModule_t* module, const void* code) { HIP_CALL(cuModuleLoadData(Model(module), code)); }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) { HIP_CALL(findFunction(Model(function), Model(module), name)); }
-hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute which, hipFunction_t) { HIP_CALL(give(value, which == HIP_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0)); }
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute which, hipFunction_t) { HIP_CALL(answer(value, which == HIP_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0)); }
 const char* hipKernelNameRef(hipFunction_t function) { return CUfunction(Model(function))->name.c_str(); }
 const char* hipKernelNameRefByPtr(const void*, hipStream_t) { return nullptr; }
 
@@ -227,7 +227,7 @@ hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* cou
 hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t* from, hipGraphNode_t* to, size_t* count) { HIP_CALL(cuGraphGetEdges(Model(graph), Model(from), Model(to), nullptr, count)); }
 hipError_t hipGraphAddDependencies(hipGraph_t, const hipGraphNode_t* from, const hipGraphNode_t* to, size_t count) { HIP_CALL(addEdges(Model(from), Model(to), count)); }
 hipError_t hipGraphRemoveDependencies(hipGraph_t, const hipGraphNode_t* from, const hipGraphNode_t* to, size_t count) { HIP_CALL(removeEdges(Model(from), Model(to), count)); }
-hipError_t hipGraphNodeGetType(hipGraphNode_t node, hipGraphNodeType* type) { HIP_CALL(give<int>(Model(type), CUgraphNode(Model(node))->type + (release() < 503 ? 1 : 0))); }
+hipError_t hipGraphNodeGetType(hipGraphNode_t node, hipGraphNodeType* type) { HIP_CALL(answer<int>(Model(type), CUgraphNode(Model(node))->type + (release() < 503 ? 1 : 0))); }
 hipError_t hipGraphKernelNodeGetParams(hipGraphNode_t node, hipKernelNodeParams* launch) { HIP_CALL(readKernel(Model(node), launch)); }
 hipError_t hipGraphMemsetNodeGetParams(hipGraphNode_t node, hipMemsetParams* fill) { HIP_CALL(readFill(Model(node), fill)); }
 hipError_t hipGraphKernelNodeGetAttribute(hipGraphNode_t node, hipKernelNodeAttrID id, hipKernelNodeAttrValue* value) { HIP_CALL(getAttribute(Model(node), id, *value)); }
@@ -275,9 +275,9 @@ hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t exec, hipGraphNode_t n
 
 // The "code" of a program is its source, in which kernels are found by name.
 // clang-format off
-int hiprtcCreateProgram(std::string** program, const char* source) { return give(program, new std::string(source)); }
+int hiprtcCreateProgram(std::string** program, const char* source) { return answer(program, new std::string(source)); }
 int hiprtcCompileProgram() { return 0; }
-int hiprtcGetCodeSize(const std::string* program, size_t* size) { return give(size, program->size()); }
+int hiprtcGetCodeSize(const std::string* program, size_t* size) { return answer(size, program->size()); }
 int hiprtcGetCode(const std::string* program, char* code) { return program->copy(code, program->size()), 0; }
 int hiprtcDestroyProgram(std::string** program) { return delete *program, 0; }
 // clang-format on
