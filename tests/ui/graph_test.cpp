@@ -1,5 +1,5 @@
 #include "tests/support/live_run.h"
-#include "tests/ui/window_driver.h"
+#include "tests/ui/window_fixture.h"
 #include "tests/viewing/shapes.h"
 #include "tests/viewing/traces.h"
 #include "ui/common/text.h"
@@ -18,13 +18,10 @@
 using namespace graphtune;
 using namespace graphtune::test;
 
-class GraphTest : public QObject {
+class GraphTest : public WindowFixture {
     Q_OBJECT
 
     using Nodes = std::vector<NodeId>;
-
-    std::unique_ptr<Sandbox> m_sandbox;
-    std::unique_ptr<WindowDriver> m_ui;
 
     QString saved(const char* name, const std::string& text)
     {
@@ -53,18 +50,6 @@ class GraphTest : public QObject {
     }
 
 private slots:
-    void init()
-    {
-        m_sandbox = std::make_unique<Sandbox>();
-        m_ui = std::make_unique<WindowDriver>(m_sandbox->path("settings"));
-    }
-
-    void cleanup()
-    {
-        m_ui.reset();
-        m_sandbox.reset();
-    }
-
     void opensAndClosesAGroupInPlace()
     {
         open(saved("dump", dumpOf(shapedGraph("fan", 2 + 14 * 3))));

@@ -2,7 +2,7 @@
 
 #include "core/formats/capture_file.h"
 #include "tests/support/live_run.h"
-#include "tests/ui/window_driver.h"
+#include "tests/ui/window_fixture.h"
 #include "ui/common/text.h"
 
 #include <QAbstractSpinBox>
@@ -17,11 +17,8 @@
 using namespace graphtune;
 using namespace graphtune::test;
 
-class PolishTest : public QObject {
+class PolishTest : public WindowFixture {
     Q_OBJECT
-
-    std::unique_ptr<Sandbox> m_sandbox;
-    std::unique_ptr<WindowDriver> m_ui;
 
     void openSample()
     {
@@ -75,18 +72,6 @@ class PolishTest : public QObject {
     }
 
 private slots:
-    void init()
-    {
-        m_sandbox = std::make_unique<Sandbox>();
-        m_ui = std::make_unique<WindowDriver>(m_sandbox->path("settings"));
-    }
-
-    void cleanup()
-    {
-        m_ui.reset();
-        m_sandbox.reset();
-    }
-
     void everyControlHasAName()
     {
         runDemo();

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/live/demo.h"
 #include "tests/support/live_run.h"
-#include "tests/ui/window_driver.h"
+#include "tests/ui/window_fixture.h"
 #include "ui/common/text.h"
 
 #include <QAbstractItemModelTester>
@@ -15,11 +15,8 @@
 using namespace graphtune;
 using namespace graphtune::test;
 
-class WindowTest : public QObject {
+class WindowTest : public WindowFixture {
     Q_OBJECT
-
-    std::unique_ptr<Sandbox> m_sandbox;
-    std::unique_ptr<WindowDriver> m_ui;
 
     qsizetype seriesNamed(const char* chart, const char* name)
     {
@@ -55,18 +52,6 @@ class WindowTest : public QObject {
     }
 
 private slots:
-    void init()
-    {
-        m_sandbox = std::make_unique<Sandbox>();
-        m_ui = std::make_unique<WindowDriver>(m_sandbox->path("settings"));
-    }
-
-    void cleanup()
-    {
-        m_ui.reset();
-        m_sandbox.reset();
-    }
-
     void tunesTheOpenClDemo_data()
     {
         QTest::addColumn<QString>("version");
