@@ -238,6 +238,8 @@ void Tuner::takeResult(const Capture& capture, bool cutShort)
     auto& search = *m_current;
     const auto& trial = result->trial;
     const auto& probe = *search.state.next;
+    cutShort |= std::ranges::all_of(m_groups.around(search.graph),
+                                    [&](GraphId id) { return capture.graphs()[id].destroyedAt.has_value(); });
     // What was cut short before it showed anything is asked again, rather than taken for a refusal.
     if (cutShort && (probe.traced ? trial.nodeTimes.size() < probe.launches : trial.comparison.ratios().empty()))
         return;
