@@ -140,6 +140,7 @@ private slots:
         QCOMPARE(diffText("diffHeadline"), "1 node added, 1 removed");
         auto& old = diffWindow()->views().old;
         auto& fresh = diffWindow()->views().fresh;
+        QCOMPARE(fresh.document.markedError(), 5);
         QCOMPARE(fresh.document.marks(),
                  (std::map<NodeId, Role>{{1, Role::Good},
                                          {*diffWindow()->explanation()->own()->result()->errorNode, Role::Bad}}));

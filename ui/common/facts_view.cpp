@@ -28,7 +28,7 @@ void FactsView::setFacts(const std::vector<Field>& facts)
     m_facts = facts;
     QString html = "<table width='100%' cellspacing='0' cellpadding='2'>";
     for (const auto& [name, text] : facts)
-        html += QString("<tr><td width='36%' style='color:%1'>%2</td><td>%3</td></tr>")
+        html += QString("<tr><td width='36%' style='color:%1; white-space:pre-wrap'>%2</td><td>%3</td></tr>")
                     .arg(colour(Role::QuietText).name(), qs(name).toHtmlEscaped(), qs(text).toHtmlEscaped());
     setHtml(html + "</table>");
 }

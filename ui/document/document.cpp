@@ -79,6 +79,7 @@ void Document::setCurrent(GraphId id)
     m_current = id;
     m_selection.clear();
     m_marks.clear();
+    m_markedError.reset();
     auto& stack = m_editing[id].undoStack;
     m_undoGroup.addStack(&stack);
     m_undoGroup.setActiveStack(&stack);
@@ -102,8 +103,9 @@ void Document::select(std::vector<NodeId> nodes)
     emit selectionChanged();
 }
 
-void Document::setMarks(std::map<NodeId, Role> marks)
+void Document::setMarks(std::map<NodeId, Role> marks, std::optional<NodeId> error)
 {
+    m_markedError = error;
     m_marks = std::move(marks);
     emit marksChanged();
 }

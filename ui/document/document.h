@@ -45,7 +45,8 @@ public:
 
     /// Nodes of the current graph that views outline, such as those that a diff or a finding is about.
     const std::map<NodeId, Role>& marks() const { return m_marks; }
-    void setMarks(std::map<NodeId, Role> marks);
+    std::optional<NodeId> markedError() const { return m_markedError; }
+    void setMarks(std::map<NodeId, Role> marks, std::optional<NodeId> error = {});
 
     /// Adds what was learnt elsewhere, such as a trace's times. Throws Error.
     void addRecords(std::span<const Record> records);
@@ -125,6 +126,7 @@ private:
     GraphId m_current = 0;
     std::vector<NodeId> m_selection;
     std::map<NodeId, Role> m_marks;
+    std::optional<NodeId> m_markedError;
     QUndoGroup m_undoGroup;
     std::map<GraphId, Editing> m_editing;
 };

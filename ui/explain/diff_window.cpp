@@ -266,10 +266,12 @@ void DiffWindow::markChanges()
         if (change.newNode)
             newMarks[*change.newNode] = roleOf(change.kind);
     }
-    if (const auto* own = m_explanation->own(); own && !own->refusals.empty() && own->refusals[0].result.errorNode)
-        newMarks.try_emplace(*own->refusals[0].result.errorNode, Role::Bad);
+    const auto* own = m_explanation->own();
+    const auto error = own && !own->refusals.empty() ? own->refusals[0].result.errorNode : std::nullopt;
+    // An added or changed node keeps the sign that says so.
+    const bool onlyError = error && newMarks.try_emplace(*error, Role::Bad).second;
     m_views.old.document.setMarks(std::move(oldMarks));
-    m_views.fresh.document.setMarks(std::move(newMarks));
+    m_views.fresh.document.setMarks(std::move(newMarks), onlyError ? error : std::nullopt);
 }
 
 void DiffWindow::showChange(int row)

@@ -25,7 +25,7 @@ std::optional<NodeId> GraphState::errorNode() const
 {
     const auto* trial = m_document.shownTrial();
     if (!trial || !trial->start.outcome.result)
-        return std::nullopt;
+        return m_document.markedError();
     return trial->start.outcome.result->errorNode;
 }
 
