@@ -9,7 +9,7 @@ struct sqlite3;
 namespace graphtune {
 
 /// Each version only adds records and keys to the one before, so older files need no migration.
-constexpr int captureFormatVersion = 2;
+constexpr int captureFormatVersion = 3;
 
 using Database = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
 

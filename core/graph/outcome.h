@@ -34,6 +34,17 @@ enum class Check { Unconfirmed, Confirmed, NoEffect };
 std::string_view routeName(Route route);
 std::string_view checkName(Check check);
 
+/// What a rehearsal on copies of a kernel's buffers held against a work-group size.
+enum class Objection { OtherBytes, Crash, Hang, Refused, DependsOnOrder, NotRehearsed };
+
+struct RuledOut {
+    NodeId node = 0;
+    Value size;
+    Objection objection = Objection::NotRehearsed;
+
+    auto operator<=>(const RuledOut&) const = default;
+};
+
 /// What came of one Apply.
 struct Outcome {
     std::optional<UpdateResult> result; ///< Empty when no update was called.
@@ -44,6 +55,7 @@ struct Outcome {
     std::string checkNote;
     bool predicted = false;          ///< From the documented rules; no driver was asked.
     std::int64_t streamPriority = 0; ///< Of the program's launches, which unedited kernels keep.
+    std::vector<RuledOut> ruledOut;
 
     static Outcome notApplied(std::string reason);
     bool operator==(const Outcome&) const = default;

@@ -24,6 +24,10 @@ constexpr auto namesOf(Check)
 {
     return std::array{"unconfirmed", "confirmed", "no-effect"};
 }
+constexpr auto namesOf(Objection)
+{
+    return std::array{"other-bytes", "crash", "hang", "refused", "depends-on-order", "not-rehearsed"};
+}
 constexpr auto namesOf(Reach)
 {
     return std::array{"unknown", "seen", "missed"};
@@ -113,7 +117,11 @@ void fields(Is<UpdateResult> auto& value, auto visit)
 void fields(Is<Outcome> auto& value, auto visit)
 {
     FIELD(result), FIELD(resultNote), FIELD(route), FIELD(routeNote), FIELD(check), FIELD(checkNote), FIELD(predicted);
-    FIELD(streamPriority);
+    FIELD(streamPriority), FIELD(ruledOut);
+}
+void fields(Is<RuledOut> auto& value, auto visit)
+{
+    FIELD(node), FIELD(size), FIELD(objection);
 }
 void fields(Is<AttributeCalibration> auto& value, auto visit)
 {

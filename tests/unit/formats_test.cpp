@@ -218,7 +218,7 @@ TEST(CaptureFile, ANewerOrDamagedOneIsRefused)
     constexpr std::size_t userVersionByte = 63;
     constexpr std::size_t applicationIdByte = 71;
     EXPECT_THAT(errorWith(std::string(bytes).replace(userVersionByte, 1, "\x09")),
-                HasSubstr("format 9, and this Graphtune reads up to format 2"));
+                HasSubstr("format 9, and this Graphtune reads up to format 3"));
     EXPECT_THAT(errorWith(std::string(bytes).replace(applicationIdByte, 1, "\x09")),
                 HasSubstr("not a Graphtune capture"));
     EXPECT_THAT(errorWith(bytes.substr(0, bytes.size() / 2)), HasSubstr("malformed"));
