@@ -9,9 +9,7 @@ build_packages=(
     opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
     libgtest-dev libgmock-dev librapidcheck-dev
 )
-test_packages=(git python3)
-# Only CI installs these, since Debian starts a listening sshd with its package. Without them their tests are skipped.
-strict_packages=(libamdhip64-dev openmpi-bin openssh-server openssh-client)
+test_packages=(git python3 libamdhip64-dev openmpi-bin openssh-client libnss-wrapper)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
 
 install_packages() {
@@ -50,6 +48,15 @@ conda_environment() {
 set_up_pocl() {
     conda_environment "pocl-$1" "pocl-cpu=$1" ||
         say "PoCL $1 is left out: it comes from conda-forge, through micromamba or conda. The system's PoCL serves instead."
+}
+
+set_up_test_tools() {
+    local reason="it comes from conda-forge, through micromamba or conda"
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    set_up_pocl 5.0
+    conda_environment hip-6.3 hip-runtime-amd=6.3.3 || say "The tests of ROCm 6 will be skipped: $reason."
+    # Debian's package would start a service that listens.
+    conda_environment openssh-10 openssh=10 || say "The tests that need sshd will be skipped: $reason."
 }
 
 has_cuda_headers() {

@@ -6,15 +6,9 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 
-foreach(version 5.0 7.1)
-    if(GRAPHTUNE_STRICT AND NOT EXISTS ${GRAPHTUNE_TOOLS}/pocl-${version})
-        message(FATAL_ERROR "PoCL ${version} is missing. `packaging/dev test` sets it up, given micromamba or conda.")
-    endif()
-endforeach()
-
-foreach(program /usr/sbin/sshd /usr/bin/mpirun.openmpi)
-    if(GRAPHTUNE_STRICT AND NOT EXISTS ${program})
-        message(FATAL_ERROR "${program} is missing. `.ci/run` installs it.")
+foreach(tool ${GRAPHTUNE_TOOLS}/pocl-5.0 ${GRAPHTUNE_TOOLS}/pocl-7.1 ${GRAPHTUNE_TOOLS}/openssh-10 /usr/bin/mpirun.openmpi)
+    if(GRAPHTUNE_STRICT AND NOT EXISTS ${tool})
+        message(FATAL_ERROR "${tool} is missing. `packaging/dev test` sets it up, given micromamba or conda.")
     endif()
 endforeach()
 

@@ -13,7 +13,7 @@ namespace graphtune::test {
 /// A real sshd on loopback with keys of its own, which Graphtune's ssh knows as "server".
 class SshServer {
 public:
-    static constexpr const char* program = "/usr/sbin/sshd";
+    static constexpr const char* program = GRAPHTUNE_TOOLS "/openssh-10/bin/sshd";
 
     static bool isInstalled() { return std::filesystem::exists(program); }
 
@@ -32,7 +32,7 @@ public:
         writeFile(
             path("sshd_config"),
             fmt::format("ListenAddress 127.0.0.1:{}\nHostKey {}\nAuthorizedKeysFile {}\nPidFile none\nStrictModes no\n"
-                        "PasswordAuthentication no\nKbdInteractiveAuthentication no\nSetEnv{}\n",
+                        "PasswordAuthentication no\nKbdInteractiveAuthentication no\nPerSourcePenalties no\nSetEnv{}\n",
                         port, path("host-key"), path("user-key.pub"), environment));
         writeFile(path("known_hosts"), fmt::format("[127.0.0.1]:{} {}", port, readFile(path("host-key.pub"))));
         writeFile(path("ssh_config"),
@@ -42,10 +42,8 @@ public:
         // The pid is for tests that cut the connection.
         sandbox.set(sshVariable, fmt::format(R"(sh -c 'echo $$ >"$0"; exec ssh "$@"' {} -F {})", path("ssh.pid"),
                                              path("ssh_config")));
-        // As root, sshd insists on the empty folder that its service would have made.
-        if (std::error_code ignored; ::geteuid() == 0)
-            std::filesystem::create_directories("/run/sshd", ignored);
         m_server.emplace(ProcessOptions{.command = {program, "-D", "-e", "-f", path("sshd_config")},
+                                        .environment = ::geteuid() == 0 ? provideForRoot(sandbox) : Environment(),
                                         .errors = m_log.descriptor(),
                                         .detached = true});
         for (std::string log; !(log += m_log.readNew()).contains("Server listening");)
@@ -61,6 +59,19 @@ public:
     static std::string host() { return "server:" + shippedFile("bin").parent_path().string(); }
 
 private:
+    /// As root, sshd insists on an empty folder and an account of its own. Only sshd is shown that account.
+    static Environment provideForRoot(const Sandbox& sandbox)
+    {
+        std::filesystem::create_directories("/var/empty");
+        writeFile(sandbox.path("passwd"),
+                  fmt::format("root:*:0:0::{}:/bin/sh\nsshd:*:65534:65534::/:/bin/false\n", sandbox.path("").string()));
+        writeFile(sandbox.path("shadow"), "root:*:::::::\n");
+        return {{"LD_PRELOAD", "libnss_wrapper.so"},
+                {"NSS_WRAPPER_PASSWD", sandbox.path("passwd")},
+                {"NSS_WRAPPER_GROUP", "/etc/group"},
+                {"NSS_WRAPPER_SHADOW", sandbox.path("shadow")}};
+    }
+
     static int freePort()
     {
         const Descriptor socket(::socket(AF_INET, SOCK_STREAM, 0));
