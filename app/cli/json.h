@@ -10,7 +10,8 @@ using Json = nlohmann::ordered_json;
 
 inline std::string dump(const Json& json)
 {
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    // In ASCII, because some of the other characters drive a terminal.
+    return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 template <typename T>

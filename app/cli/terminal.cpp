@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -16,12 +15,6 @@ std::recursive_mutex terminalMutex;
 std::string shownLine;
 
 } // namespace
-
-std::string printable(std::string text)
-{
-    std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n'; }, '?');
-    return text;
-}
 
 void printDocument(const std::string& document)
 {
@@ -36,7 +29,7 @@ void printMessage(std::string_view message)
     const std::scoped_lock lock(terminalMutex);
     clearProgress();
     // fmt::print would throw where standard error is closed.
-    std::fprintf(stderr, "graphtune: %s\n", printable(std::string(message)).c_str());
+    std::fprintf(stderr, "graphtune: %s\n", printable(message).c_str());
 }
 
 void showProgress(std::string_view text, double done)

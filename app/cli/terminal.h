@@ -1,14 +1,12 @@
 #pragma once
 
+#include "core/base/printable.h"
 #include "core/base/progress.h"
 
 #include <string>
 #include <thread>
 
 namespace graphtune {
-
-/// Text from files and programs, without the control characters that would drive a terminal.
-std::string printable(std::string text);
 
 /// On standard output. Throws Error.
 void printDocument(const std::string& document);

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/dump_label.h"
 #include "core/formats/dump_source.h"
+#include "core/formats/plain_text.h"
 
 #include <algorithm>
 #include <set>
@@ -141,10 +142,8 @@ bool holdsDump(std::string_view text)
 
 std::vector<Graph> readDump(std::string_view text, Progress& progress)
 {
-    if (text.contains('\0'))
-        throw Error("It is binary or UTF-16. Graphtune opens its own captures, and text that is saved as UTF-8.");
-    if (text.contains('\r'))
-        return readDump(withNewlines(text), progress);
+    if (const auto plain = madePlain(text))
+        return readDump(*plain, progress);
     std::vector<Graph> graphs;
     auto position = findDigraph(text, 0);
     if (position == std::string_view::npos)

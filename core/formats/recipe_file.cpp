@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/json_problem.h"
 #include "core/base/text.h"
+#include "core/formats/plain_text.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -153,7 +154,7 @@ Recipe readRecipe(const std::filesystem::path& path)
     try {
         if (text.size() > maxRecipeBytes)
             throw Error("It is larger than {}, the limit for a recipe.", formatBytes(maxRecipeBytes));
-        return parseRecipe(text);
+        return parseRecipe(madePlain(text).value_or(text));
     } catch (const Error& error) {
         throw Error("Cannot read the recipe {}. {}", path.string(), error.what());
     }

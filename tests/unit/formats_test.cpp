@@ -2,6 +2,7 @@
 #include "core/formats/capture_file.h"
 #include "core/formats/dump.h"
 #include "core/formats/open_file.h"
+#include "core/formats/recipe_file.h"
 #include "core/graph/labels.h"
 #include "core/protocol/messages.h"
 #include "tests/support/checks.h"
@@ -75,10 +76,10 @@ TEST(Dump, WhatItDoesNotSayIsUnknown)
 TEST(Dump, ReadsTheSameAsPeopleSaveAndPasteIt)
 {
     const auto clean = dump(kinds());
-    for (const auto& text :
-         {"\xEF\xBB\xBF" + kinds(), replaced(kinds(), "\n", "\r\n"), replaced(kinds(), "\n", "\r"),
-          replaced(kinds(), "step", "st\\\r\nep"), replaced(kinds(), "\n", "  \n    "),
-          replaced(kinds(), "step", "st\\\nep"), "Here's my \"digraph\":\n```dot\n" + kinds() + "```\nAny ideas?\n"})
+    for (const auto& text : {"\xEF\xBB\xBF" + kinds(), replaced(kinds(), "\n", "\r\n"), replaced(kinds(), "\n", "\r"),
+                             replaced(kinds(), " ", "\u00A0"), replaced(kinds(), "step", "st\\\r\nep"),
+                             replaced(kinds(), "\n", "  \n    "), replaced(kinds(), "step", "st\\\nep"),
+                             "Here's my \"digraph\":\n```dot\n" + kinds() + "```\nAny ideas?\n"})
         EXPECT_EQ(dump(text), clean);
     EXPECT_EQ(dump(kinds() + kinds()).size(), 2);
 }
@@ -224,6 +225,16 @@ TEST(CaptureFile, ANewerOrDamagedOneIsRefused)
     EXPECT_THAT(errorWith(bytes.substr(0, bytes.size() / 2)), HasSubstr("malformed"));
     EXPECT_THAT(errorWith(replaced(bytes, "\"to\":8", "\"to\":0")), HasSubstr("cycle"));
     EXPECT_THAT(errorWith(""), HasSubstr("empty"));
+}
+
+TEST(RecipeFile, InUtf16IsRefusedByThatName)
+{
+    const PrivateDirectory folder;
+    std::string text = "\xFF\xFE";
+    for (const char c : std::string_view(R"({"graphtuneRecipe": 1, "graphs": []})"))
+        text += {c, '\0'};
+    writeFile(folder.path() / "recipe", text);
+    EXPECT_THAT(errorOf([&] { readRecipe(folder.path() / "recipe"); }), HasSubstr("UTF-16"));
 }
 
 } // namespace

@@ -1,7 +1,6 @@
+#include "core/base/printable.h"
 #include "core/base/text.h"
 #include "core/formats/export/writers.h"
-
-#include <simdjson.h>
 
 namespace graphtune {
 
@@ -31,9 +30,7 @@ std::string cleanText(std::string_view text, std::size_t longest)
     auto length = std::min(text.size(), longest);
     while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80)
         --length;
-    std::string clean(text.substr(0, length));
-    const bool isUtf8 = simdjson::validate_utf8(clean);
-    std::ranges::replace_if(clean, [&](unsigned char c) { return c < ' ' || (c > '~' && !isUtf8); }, '?');
+    const auto clean = printableLine(text.substr(0, length));
     return length < text.size() ? clean + "…" : clean;
 }
 

@@ -1,9 +1,9 @@
 #include "core/base/overloaded.h"
+#include "core/base/printable.h"
 #include "core/topology/diagram/drawing_order.h"
 
 #include <pugixml.hpp>
 
-#include <algorithm>
 #include <sstream>
 
 namespace graphtune {
@@ -33,12 +33,10 @@ std::string number(double value)
     return fmt::format("{:.1f}", value);
 }
 
-void addText(pugi::xml_node svg, Point at, std::string text, Ink ink, bool isTitle, bool isCentred)
+void addText(pugi::xml_node svg, Point at, std::string_view text, Ink ink, bool isTitle, bool isCentred)
 {
     if (text.empty())
         return;
-    // XML has no way to write most control characters.
-    std::erase_if(text, [](unsigned char c) { return c < ' '; });
     const double size = isTitle ? titleFontSize : detailFontSize;
     add(svg, "text",
         {{"x", number(at.x)},
@@ -47,7 +45,7 @@ void addText(pugi::xml_node svg, Point at, std::string text, Ink ink, bool isTit
          {"font-weight", isTitle ? "bold" : "normal"},
          {"fill", colourText(ink)},
          {"text-anchor", isCentred ? "middle" : "start"}})
-        .text() = text.c_str();
+        .text() = printableLine(text).c_str();
 }
 
 void addBox(pugi::xml_node svg, const Box& box, const std::string& fill, const std::string& border)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace graphtune {
+
+/// Text from files and programs as UTF-8 that cannot drive a terminal or break XML. A control character other than
+/// the newline, a code that XML forbids and a byte that is not UTF-8 each become "?".
+std::string printable(std::string_view text);
+
+/// The same, without newlines either.
+std::string printableLine(std::string_view text);
+
+} // namespace graphtune
