@@ -2,9 +2,11 @@
 
 #include "core/base/descriptor.h"
 #include "core/base/error.h"
+#include "core/base/protected_file.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 
 #include <array>
 #include <atomic>
@@ -15,10 +17,34 @@ namespace fs = std::filesystem;
 
 namespace {
 
+/// Services and containers often have no HOME, and some have no entry for their user either.
+fs::path homeDirectory()
+{
+    if (fs::path home = environmentValue("HOME"); home.is_absolute())
+        return home;
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 16384> texts;
+    ::getpwuid_r(::geteuid(), &entry, texts.data(), texts.size(), &found);
+    if (found && fs::path(found->pw_dir).is_absolute())
+        return found->pw_dir;
+    static const PrivateDirectory untilWeEnd;
+    return untilWeEnd.path();
+}
+
+/// Even for root, whom the system would let write.
+bool isReadOnly(const fs::path& file)
+{
+    constexpr auto anyWriter = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+    std::error_code ignored;
+    return ::faccessat(AT_FDCWD, file.c_str(), W_OK, AT_EACCESS) != 0 ||
+           (fs::status(file, ignored).permissions() & anyWriter) == fs::perms::none;
+}
+
 fs::path xdgDirectory(const char* variable, const char* belowHome)
 {
     const fs::path chosen = environmentValue(variable);
-    return (chosen.is_absolute() ? chosen : fs::path(environmentValue("HOME")) / belowHome) / "graphtune";
+    return (chosen.is_absolute() ? chosen : homeDirectory() / belowHome) / "graphtune";
 }
 
 } // namespace
@@ -51,6 +77,9 @@ StagedFile::StagedFile(const fs::path& target)
     // Renaming over a device such as /dev/null would replace it.
     if (fs::exists(m_target, error) && !fs::is_regular_file(m_target, error))
         throw Error("Cannot write {}: it is not a regular file.", target.string());
+    ProtectedFile::requireUnprotected(target);
+    if (fs::exists(m_target, error) && isReadOnly(m_target))
+        throw Error("Cannot write {}: it is read-only.", target.string());
     static std::atomic<int> serial = 0;
     m_staged = fmt::format("{}.{}-{}.part", m_target.string(), ::getpid(), serial++);
     if (!Descriptor(::open(m_staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)))

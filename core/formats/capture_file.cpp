@@ -66,6 +66,7 @@ void CaptureWriter::publish()
     m_database.reset();
     ::unlink((m_file.target().string() + "-journal").c_str());
     m_file.commit();
+    m_protection.emplace(m_file.target(), FileUse::Output);
     m_database = open(m_file.target());
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/progress.h"
+#include "core/base/protected_file.h"
 #include "core/capture/capture.h"
 
 struct sqlite3;
@@ -27,6 +28,7 @@ public:
 private:
     StagedFile m_file;
     Database m_database;
+    std::optional<ProtectedFile> m_protection; ///< Replacing the file would lose whatever is appended later.
 };
 
 void saveCapture(std::span<const Record> records, const std::filesystem::path& path, Progress& progress);

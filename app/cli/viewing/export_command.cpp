@@ -3,6 +3,7 @@
 #include "app/cli/report.h"
 #include "app/cli/viewing/graph_source.h"
 #include "core/base/files.h"
+#include "core/base/protected_file.h"
 #include "core/formats/export/export.h"
 
 namespace graphtune {
@@ -31,10 +32,8 @@ Colouring colouringOf(const ExportArguments& arguments, const Graph& graph, bool
 int runExport(const ExportArguments& arguments, bool json)
 {
     const auto format = exportFormatOf(arguments.output);
-    std::error_code missing;
-    for (const auto& input : {arguments.source.file, arguments.source.times})
-        if (std::filesystem::equivalent(input, arguments.output, missing))
-            throw Error("The export would replace {}, which it is made from.", input);
+    requireSafeOutputs(std::array<std::filesystem::path, 2>{arguments.source.file, arguments.source.times},
+                       std::array<std::filesystem::path, 1>{arguments.output});
     const auto opened = arguments.source.open();
 
     ShownProgress progress("Exporting");
