@@ -1,14 +1,14 @@
 #include "core/live/process.h"
 
+#include "core/base/signals.h"
 #include "core/base/text.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <csignal>
+#include <atomic>
 #include <thread>
 
 namespace graphtune {
@@ -37,8 +37,8 @@ std::vector<std::string> environmentWith(const Environment& changes)
     return entries;
 }
 
-/// posix_spawnp would search our PATH, not the one that the program is given.
-std::string findProgram(const ProcessOptions& options)
+/// execvp would search our PATH, not the one that the program is given.
+std::optional<std::string> findProgram(const ProcessOptions& options)
 {
     const auto& name = options.command.front();
     if (name.contains('/'))
@@ -50,48 +50,134 @@ std::string findProgram(const ProcessOptions& options)
         const auto candidate = fs::path(folder) / name;
         const auto fromHere = options.workingDirectory / candidate;
         if (fs::is_regular_file(fromHere, ignored) && ::access(fromHere.c_str(), X_OK) == 0)
-            return candidate;
+            return candidate.string();
     }
-    const bool isHere = fs::is_regular_file(options.workingDirectory / name, ignored);
-    throw Error("Cannot start {}: it is not on the PATH.{}", name, isHere ? fmt::format(" Try ./{}.", name) : "");
+    return std::nullopt;
+}
+
+/// While SIGCHLD is ignored, the system throws away how a child ended. Returns whether it ever was.
+bool stopIgnoringChildren()
+{
+    static std::atomic<bool> wereIgnored = false;
+    if (isSignalIgnored(SIGCHLD)) {
+        wereIgnored = true;
+        std::signal(SIGCHLD, SIG_DFL);
+    }
+    return wereIgnored;
+}
+
+/// What a child needs between fork and exec, where it must not allocate. posix_spawn cannot make a signal ignored.
+struct ChildPlan {
+    const ProcessOptions& options;
+    const char* program;
+    std::vector<char*> arguments;
+    std::vector<char*> environment;
+    bool ignoresChildren;
+    sigset_t blocked;
+
+    /// Returns only if it fails, with the cause in errno.
+    void execute() const
+    {
+        for (int number = 1; number < NSIG; ++number)
+            if (!isSignalIgnored(number))
+                std::signal(number, number == SIGCHLD && ignoresChildren ? SIG_IGN : SIG_DFL);
+        if ((options.detached && ::setsid() < 0) ||
+            (!options.workingDirectory.empty() && ::chdir(options.workingDirectory.c_str()) != 0))
+            return;
+        const int input =
+            options.input < 0 && options.detached ? ::open("/dev/null", O_RDONLY | O_CLOEXEC) : options.input;
+        for (const auto& [given, stream] : {std::pair(input, STDIN_FILENO), std::pair(options.output, STDOUT_FILENO),
+                                            std::pair(options.errors, STDERR_FILENO)})
+            if (given >= 0 && (given == stream ? ::fcntl(stream, F_SETFD, 0) : ::dup2(given, stream)) < 0)
+                return;
+        ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
+        ::execve(program, arguments.data(), environment.data());
+    }
+};
+
+/// The child's id, or why it could not start.
+std::expected<pid_t, int> startChild(ChildPlan plan, StartingSignals starting)
+{
+    Pipe failure;
+    // Our handlers must not run in the child.
+    sigset_t all;
+    sigset_t ours;
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &ours);
+    plan.blocked = starting == StartingSignals::AllBlocked ? all : ours;
+    const pid_t child = ::fork();
+    if (child == 0)
+        plan.execute();
+    int cause = errno;
+    if (child == 0) {
+        std::ignore = ::write(failure.writeEnd.get(), &cause, sizeof cause);
+        ::_exit(EXIT_FAILURE);
+    }
+    failure.writeEnd = Descriptor();
+    const bool hasFailed = child < 0 || ::read(failure.readEnd.get(), &cause, sizeof cause) > 0;
+    if (hasFailed && child > 0)
+        ::waitpid(child, nullptr, 0);
+    ::pthread_sigmask(SIG_SETMASK, &ours, nullptr);
+    if (hasFailed)
+        return std::unexpected(cause);
+    return child;
 }
 
 } // namespace
 
-Process::Process(const ProcessOptions& options) : m_detached(options.detached)
+Pipe::Pipe()
+{
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        throw Error("Cannot make a pipe: {}.", systemMessage());
+    readEnd = Descriptor(ends[0]);
+    writeEnd = Descriptor(ends[1]);
+}
+
+std::vector<fs::path> filesOfProgram(const ProcessOptions& options)
+{
+    if (options.command.empty())
+        return {};
+    std::vector names{findProgram(options).value_or("")};
+    for (const auto& word : std::span(options.command).subspan(1)) {
+        names.push_back(word);
+        if (word.contains('='))
+            names.push_back(word.substr(word.find('=') + 1));
+    }
+    std::vector<fs::path> files;
+    for (const auto& name : names)
+        if (std::error_code notAFile; fs::is_regular_file(options.workingDirectory / name, notAFile))
+            files.push_back(options.workingDirectory / name);
+    return files;
+}
+
+Environment systemToolsFirst()
+{
+    return {{"PATH", "/usr/bin:/bin:" + environmentValue("PATH")}};
+}
+
+Process::Process(const ProcessOptions& options, StartingSignals starting) : m_detached(options.detached)
 {
     if (options.command.empty())
         throw Error("No program was given.");
     const auto& name = options.command.front();
-    if (std::error_code ignored;
-        !options.workingDirectory.empty() && !fs::is_directory(options.workingDirectory, ignored))
+    std::error_code ignored;
+    if (!options.workingDirectory.empty() && !fs::is_directory(options.workingDirectory, ignored))
         throw Error("Cannot start {}: there is no folder {}.", name, options.workingDirectory.string());
     const auto program = findProgram(options);
+    if (!program)
+        throw Error("Cannot start {}: it is not on the PATH.{}", name,
+                    fs::is_regular_file(options.workingDirectory / name, ignored) ? fmt::format(" Try ./{}.", name)
+                                                                                  : "");
     auto arguments = options.command;
     auto environment = environmentWith(options.environment);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (!options.workingDirectory.empty())
-        posix_spawn_file_actions_addchdir_np(&actions, options.workingDirectory.c_str());
-    if (options.input >= 0)
-        posix_spawn_file_actions_adddup2(&actions, options.input, STDIN_FILENO);
-    else if (options.detached)
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (options.output >= 0)
-        posix_spawn_file_actions_adddup2(&actions, options.output, STDOUT_FILENO);
-    if (options.errors >= 0)
-        posix_spawn_file_actions_adddup2(&actions, options.errors, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, options.detached ? POSIX_SPAWN_SETSID : 0);
-    const int error = posix_spawn(&m_id, program.c_str(), &actions, &attributes, pointersTo(arguments).data(),
-                                  pointersTo(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0)
-        throw Error("Cannot start {}: {}.{}", name, systemMessage(error),
-                    error == ENOEXEC ? " A script needs a first line such as #!/bin/sh." : "");
+    const bool ignoresChildren = stopIgnoringChildren() && starting == StartingSignals::AsWeGotThem;
+    const auto child = startChild(
+        {options, program->c_str(), pointersTo(arguments), pointersTo(environment), ignoresChildren, {}}, starting);
+    if (!child)
+        throw Error("Cannot start {}: {}.{}", name, systemMessage(child.error()),
+                    child.error() == ENOEXEC ? " A script needs a first line such as #!/bin/sh." : "");
+    m_id = *child;
 }
 
 std::optional<ProgramEnded> Process::poll()
@@ -150,16 +236,13 @@ std::string OutputFile::readNew()
 
 OutputRelay::OutputRelay()
 {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-        throw Error("Cannot make a pipe: {}.", systemMessage());
-    const Descriptor readEnd(ends[0]);
-    m_pipe = Descriptor(ends[1]);
+    Pipe pipe;
+    m_pipe = std::move(pipe.writeEnd);
     m_relay.emplace(ProcessOptions{.command = {"/bin/sh", "-c", "exec 2>/dev/null; cat || exec cat >/dev/null"},
-                                   .environment = {{"PATH", "/usr/bin:/bin:" + environmentValue("PATH")}},
+                                   .environment = systemToolsFirst(),
                                    .output = m_file.descriptor(),
                                    .detached = true,
-                                   .input = readEnd.get()});
+                                   .input = pipe.readEnd.get()});
 }
 
 std::string OutputRelay::readRest()

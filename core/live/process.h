@@ -21,11 +21,34 @@ struct ProcessOptions {
     int input = -1;
 };
 
+enum class StartingSignals {
+    Usual,
+    AsWeGotThem, ///< For the user's program: SIGCHLD is ignored again if our parent ignored it.
+    AllBlocked,
+};
+
+/// Neither end reaches a child unless it is handed over.
+struct Pipe {
+    /// Throws Error.
+    Pipe();
+
+    Descriptor readEnd;
+    Descriptor writeEnd;
+};
+
+/// The program, and each file that one of its arguments names, alone or as in --data=FILE.
+std::vector<std::filesystem::path> filesOfProgram(const ProcessOptions& options);
+
+/// A PATH on which the system's own tools come before the user's.
+Environment systemToolsFirst();
+
 /// A child process. Destroying this leaves it running.
 class Process {
 public:
     /// Throws Error with the reason that it cannot start.
-    explicit Process(const ProcessOptions& options);
+    explicit Process(const ProcessOptions& options, StartingSignals starting = StartingSignals::Usual);
+
+    pid_t id() const { return m_id; }
 
     /// Does not wait.
     std::optional<ProgramEnded> poll();

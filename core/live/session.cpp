@@ -96,15 +96,26 @@ void Session::carryOutRequests()
         m_program->carryOut(request);
 }
 
+SessionNews Session::exchangeWithProgram()
+{
+    SessionNews news;
+    try {
+        carryOutRequests();
+        m_program->collect(news);
+    } catch (const std::exception& error) {
+        news.problems.push_back(fmt::format("Graphtune failed, and has let go of the program: {}", error.what()));
+        news.records.emplace_back(ProgramEnded{.lost = true});
+    }
+    return news;
+}
+
 void Session::serve(const std::stop_token& stop)
 {
     const std::stop_callback wakeOnStop(stop, [this] { ::eventfd_write(m_wakeUp.get(), 1); });
     auto nextSave = std::chrono::steady_clock::now();
     for (bool last = false; !last;) {
         last = stop.stop_requested();
-        carryOutRequests();
-        SessionNews news;
-        m_program->collect(news);
+        auto news = exchangeWithProgram();
         last |= !news.records.empty() && std::holds_alternative<ProgramEnded>(news.records.back());
         if (m_writer)
             std::ranges::copy(news.records, std::back_inserter(m_unsaved));
@@ -134,7 +145,7 @@ void Session::save(SessionNews& news)
     try {
         if (m_writer && !m_unsaved.empty())
             m_writer->append(m_unsaved);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         m_writer.reset();
         news.problems.push_back(fmt::format("The capture is no longer being saved. {}", error.what()));
     }

@@ -50,6 +50,7 @@ public:
 
 private:
     void serve(const std::stop_token& stop);
+    SessionNews exchangeWithProgram();
     void carryOutRequests();
     void save(SessionNews& news);
 

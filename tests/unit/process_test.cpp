@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/live/process.h"
+#include "core/live/session.h"
 #include "core/live/shell_words.h"
 #include "core/protocol/channel.h"
 #include "tests/support/checks.h"
@@ -24,6 +25,18 @@ TEST(CommandLine, WhatOnlyAShellCouldDoIsRefused)
         EXPECT_THAT(errorOf([&] { parseCommandLine(line); }), HasSubstr("not run by a shell")) << line;
     EXPECT_THAT(errorOf([] { parseCommandLine("a 'b"); }), HasSubstr("never closed"));
     EXPECT_THAT(errorOf([] { parseCommandLine("A=1 "); }), HasSubstr("Type the command"));
+}
+
+TEST(Session, AFailureOnItsThreadIsAProblemAndAnEnd)
+{
+    struct Failing : Program {
+        std::vector<pollfd> pollRequests() const override { return {}; }
+        void carryOut(const Request& /*request*/) override {}
+        void collect(SessionNews& /*news*/) override { throw std::length_error("too long"); }
+    };
+    const auto news = Session(std::make_unique<Failing>()).takeNews(std::chrono::seconds(60));
+    EXPECT_THAT(news.problems, ElementsAre(HasSubstr("too long")));
+    EXPECT_TRUE(std::get<ProgramEnded>(news.records.at(0)).lost);
 }
 
 TEST(Channel, CarriesLinesLargerThanTheSocketHoldsWithoutBlocking)

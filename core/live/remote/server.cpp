@@ -1,13 +1,13 @@
 #include "core/live/remote/server.h"
 
 #include "core/base/overloaded.h"
+#include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/live/demo.h"
 #include "core/live/machine.h"
 #include "core/live/remote/wire.h"
 #include "core/protocol/channel.h"
 
-#include <csignal>
 #include <future>
 
 namespace graphtune {
@@ -105,9 +105,8 @@ void serveProbe(Client& client, auto work)
 
 void serveOneJob()
 {
-    // Handlers rather than SIG_IGN, which the program would inherit.
-    for (const int number : {SIGPIPE, SIGHUP})
-        std::signal(number, [](int) {});
+    outliveSignal(SIGPIPE);
+    outliveSignal(SIGHUP);
     Client client;
     std::vector<std::string> lines;
     while (lines.empty() && client.isThere())

@@ -28,6 +28,13 @@ std::string farCommand(std::string_view folder)
            "serve'";
 }
 
+/// It heeds SIGTERM only while it asks for a password, and then restores the terminal.
+void endSsh(Process& ssh)
+{
+    ssh.end(SIGTERM);
+    ssh.end(SIGKILL);
+}
+
 } // namespace
 
 SshLink::SshLink(const std::string& host, const RemoteJob& job, Progress& progress)
@@ -37,8 +44,9 @@ SshLink::SshLink(const std::string& host, const RemoteJob& job, Progress& progre
     m_name = host.substr(0, folderAt);
     const auto own = environmentValue(sshVariable);
     auto ssh = parseCommandLine(own.empty() ? "ssh" : own);
-    // Ctrl-C is for the program, and must not end the link first.
-    ssh.command.insert(ssh.command.begin(), {"/bin/sh", "-c", R"(trap '' INT QUIT; exec "$@")", "ssh"});
+    // A signal to our group, such as Ctrl-C, is for the program, and must not end the link first.
+    ssh.command.insert(ssh.command.begin(),
+                       {"/bin/sh", "-c", R"(trap '' INT QUIT TERM HUP USR1 USR2 ALRM; exec "$@")", "ssh"});
     ssh.command.insert(ssh.command.end(),
                        {"-T", "-o", "ServerAliveInterval=10", "-o", "RemoteCommand=none", "--", m_name,
                         farCommand(folderAt == std::string::npos ? "" : host.substr(folderAt + 1))});
@@ -71,7 +79,7 @@ SshLink::SshLink(const std::string& host, const RemoteJob& job, Progress& progre
             throw Error("Cannot connect to {}. {}", m_name, words);
         }
     } catch (...) {
-        m_ssh->end(SIGTERM);
+        endSsh(*m_ssh);
         throw;
     }
 }
@@ -82,7 +90,7 @@ SshLink::~SshLink()
     m_channel->flush();
     m_channel.reset();
     if (!m_ssh->waitFor(500ms))
-        m_ssh->end(SIGTERM);
+        endSsh(*m_ssh);
 }
 
 void SshLink::waitBriefly(const Progress& progress)
