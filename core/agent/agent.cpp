@@ -22,6 +22,10 @@ constexpr auto eagerness = 300ms;
 constexpr auto exitPatience = 5s;
 /// Past this backlog the host has stalled, and records wait in their graphs, which then stop timing launches.
 constexpr std::size_t maxUnsentBytes = 48 << 20;
+/// A program can make graphs faster than our thread reports them. From the first number on we count as behind, and
+/// from the second on new ones are left out.
+constexpr std::size_t manyUnreportedGraphs = 64;
+constexpr std::size_t maxUnreportedGraphs = 100'000;
 
 std::atomic<Agent*> connected = nullptr;
 
@@ -48,7 +52,10 @@ std::optional<RecipeMatched> matchRecipe(const Graph& graph)
     return matched;
 }
 
-Agent::Agent(Channel channel) : m_channel(std::move(channel)) {}
+Agent::Agent(Channel channel, const std::filesystem::path& hostFolder)
+    : m_channel(std::move(channel)), m_backlogMark(hostFolder)
+{
+}
 
 const AgentSettings& Agent::settings()
 {
@@ -69,7 +76,7 @@ Moment Agent::now()
 
 bool Agent::acceptsGraph()
 {
-    const bool backlogged = m_backlogged;
+    const bool backlogged = m_backlogged || m_unreportedGraphs >= maxUnreportedGraphs;
     if (backlogged)
         m_missedGraphs = true;
     return !backlogged;
@@ -96,7 +103,7 @@ Agent* Agent::connect()
     if (!channel)
         return nullptr;
     immortal<AgentSettings>() = decodeAgentSettings(readFile(folder / settingsName));
-    auto* agent = new Agent(std::move(*channel));
+    auto* agent = new Agent(std::move(*channel), folder);
 
     if (!guarded([&] { quietThread([agent] { agent->serve(); }).detach(); }))
         return nullptr;
@@ -118,6 +125,8 @@ void Agent::watch(std::shared_ptr<WatchedGraph> graph)
 {
     const std::lock_guard lock(m_mutex);
     m_graphs.emplace(graph->id(), std::move(graph));
+    if (++m_unreportedGraphs >= manyUnreportedGraphs)
+        m_backlogMark.set(true);
     m_hasNewGraph = true;
     m_changed.notify_all();
 }
@@ -154,6 +163,7 @@ void Agent::serve()
             m_backlogged = m_channel.unsentBytes() >= maxUnsentBytes;
             if (!m_backlogged)
                 report();
+            updateBacklogMark();
         }
     });
     const bool exiting = !m_serving.exchange(false);
@@ -170,9 +180,11 @@ void Agent::serve()
         for (auto request = m_channel.pollRequest(); m_channel.isOpen() && m_channel.unsentBytes() > 0;
              m_channel.flush()) {
             request.events = POLLOUT;
-            if (::poll(&request, 1, 1000) <= 0)
-                break;
+            if (::poll(&request, 1, static_cast<int>(exitPatience / 1ms)) <= 0)
+                return;
         }
+        const std::lock_guard lock(m_mutex);
+        m_backlogMark.set(false);
     });
     const std::lock_guard lock(m_mutex);
     m_finished = true;
@@ -210,6 +222,7 @@ void Agent::report()
 {
     if (m_missedGraphs.exchange(false))
         m_channel.send(encode(Noted{"Some of the program's graphs are missing: Graphtune did not keep up."}));
+    const std::size_t fresh = m_unreportedGraphs;
     for (const auto& graph : graphs()) {
         std::vector<Record> records;
         if (!graph->collect(records)) {
@@ -219,11 +232,20 @@ void Agent::report()
         for (const auto& record : records)
             m_channel.send(encode(record));
     }
+    m_unreportedGraphs -= fresh;
+}
+
+void Agent::updateBacklogMark()
+{
+    const std::lock_guard lock(m_mutex);
+    m_backlogMark.set(!m_serving || m_channel.unsentBytes() > 0 || m_unreportedGraphs >= manyUnreportedGraphs);
 }
 
 void Agent::finish()
 {
     std::unique_lock lock(m_mutex);
+    // Our thread may have stopped already, and would not take the mark away.
+    m_backlogMark.set(!m_finished);
     m_serving = false;
     m_changed.notify_all();
     m_changed.wait_for(lock, exitPatience, [&] { return m_finished; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/agent/watched_graph.h"
+#include "core/protocol/backlog_mark.h"
 #include "core/protocol/channel.h"
 
 #include <condition_variable>
@@ -36,12 +37,13 @@ public:
     std::vector<std::shared_ptr<WatchedGraph>> graphs();
 
 private:
-    explicit Agent(Channel channel);
+    Agent(Channel channel, const std::filesystem::path& hostFolder);
     static Agent* connect();
 
     void serve();
     void execute(const std::string& line);
     void report();
+    void updateBacklogMark();
     void finish();
 
     static inline std::atomic<bool> s_isForkedChild = false;
@@ -50,10 +52,12 @@ private:
     std::atomic<bool> m_serving = true;
     std::atomic<bool> m_backlogged = false;
     std::atomic<bool> m_missedGraphs = false;
+    std::atomic<std::size_t> m_unreportedGraphs = 0;
 
     std::mutex m_mutex; ///< For the members below.
     std::condition_variable m_changed;
     std::map<GraphId, std::shared_ptr<WatchedGraph>> m_graphs;
+    BacklogMark m_backlogMark;
     bool m_hasNewGraph = false;
     bool m_finished = false;
 };

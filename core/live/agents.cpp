@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/capture/traced_work.h"
+#include "core/live/process_table.h"
+#include "core/protocol/backlog_mark.h"
 
 #include <algorithm>
 
@@ -15,7 +17,7 @@ std::string& variableIn(Environment& environment, const char* name)
 
 std::filesystem::path preloadableAgent(const std::filesystem::path& directory)
 {
-    auto agent = shippedFile("lib/graphtune/libgraphtune-agent.so");
+    auto agent = shippedFile(std::filesystem::path("lib/graphtune") / agentFileName);
     // LD_PRELOAD has no quoting.
     if (agent.string().find_first_of(" :") == std::string::npos)
         return agent;
@@ -96,6 +98,17 @@ void Agents::receive(SessionNews& news)
         }
     }
     m_peers.remove_if([](const Peer& peer) { return !peer.channel.isOpen(); });
+}
+
+std::size_t Agents::runningProcesses() const
+{
+    // One that has no graph yet has not connected, and one that sets its title overwrites its environment.
+    return std::max(m_peers.size(), processesStartedWith(hostFolderVariable, m_directory.path()).size());
+}
+
+bool Agents::isAnyBehind() const
+{
+    return BacklogMark::isAnyIn(m_directory.path());
 }
 
 bool Agents::send(Command command)

@@ -8,6 +8,8 @@
 
 namespace graphtune {
 
+constexpr std::string_view agentFileName = "libgraphtune-agent.so";
+
 /// The agents in all of a program's processes. Each numbers its own graphs; here they share one series.
 class Agents {
 public:
@@ -21,6 +23,11 @@ public:
     void receive(SessionNews& news);
     /// Returns false if the graph's process has ended.
     bool send(Command command);
+
+    /// How many processes that have the agent are running.
+    std::size_t runningProcesses() const;
+    /// Whether a process has ended, or is still running, with records that it has not sent.
+    bool isAnyBehind() const;
 
     /// Null for an unknown graph.
     const Graph* frameOf(GraphId id) const { return id < m_graphs.size() ? &m_graphs[id].content.frame() : nullptr; }

@@ -3,7 +3,9 @@
 #include "core/base/text.h"
 #include "core/live/agents.h"
 #include "core/live/calibrator.h"
+#include "core/live/hidden_processes.h"
 #include "core/live/machine.h"
+#include "core/live/signal_witness.h"
 
 #include <csignal>
 #include <future>
@@ -29,7 +31,10 @@ public:
             if (environmentValue("PYTHONUNBUFFERED").empty())
                 process.environment.try_emplace("PYTHONUNBUFFERED", "1");
         }
-        m_process.emplace(process);
+        if (!process.detached)
+            m_witness.emplace();
+        m_process.emplace(process, StartingSignals::AsWeGotThem);
+        m_hidden.emplace(m_process->id());
         if (m_output)
             m_output->closeOurEnd();
         m_ownRecords.emplace_back(
@@ -61,7 +66,7 @@ public:
                            m_agents.send(revert);
                        },
                        [&](const TraceCommand& trace) { m_agents.send(trace); },
-                       [&](const SignalRequest& signal) { m_process->signal(signal.number); },
+                       [&](const SignalRequest& signal) { passOn(signal.number); },
                        [&](const StopRequest&) {
                            constexpr auto patience = 5s;
                            m_process->signal(SIGTERM);
@@ -74,23 +79,30 @@ public:
     void collect(SessionNews& news) override
     {
         // Looked at before reading, so that everything sent before the end is read.
-        auto ending = m_process->poll();
-        if (ending) {
-            ending->stopped = m_killAt.has_value();
-            ending->at = steadyNanoseconds() - m_startedAt;
-        } else if (m_killAt && std::chrono::steady_clock::now() > *m_killAt) {
-            m_process->signal(SIGKILL);
-        }
+        if (!m_ending)
+            followProcess();
+        const auto leftRunning = m_ending ? m_agents.runningProcesses() : 0;
+        // Helpers often end just after their parent.
+        constexpr std::uint64_t helperNanoseconds = 500'000'000;
+        const bool isOver = m_ending && (leftRunning == 0 || age() > m_ending->at + helperNanoseconds);
         releaseCalibratedApplies();
         std::ranges::move(std::exchange(m_ownRecords, {}), std::back_inserter(news.records));
         m_agents.receive(news);
         inspect(news);
         std::ranges::move(std::exchange(m_ownRecords, {}), std::back_inserter(news.records));
         if (m_output)
-            news.output += ending ? m_output->readRest() : m_output->readNew();
+            news.output += isOver ? m_output->readRest() : m_output->readNew();
         takeTopology(news, 0s);
-        if (!ending)
+        if (!isOver)
             return;
+        if (leftRunning > 0)
+            news.records.emplace_back(Noted{fmt::format(
+                "The program ended and left {} running. Graphtune does not see what is launched there from now on. "
+                "To include it, keep it in the foreground, or make its launcher wait for it.",
+                counted(leftRunning, "process", "processes"))});
+        if (m_agents.isAnyBehind())
+            news.records.emplace_back(
+                Noted{"The program's last graphs or launches are missing: it ended before Graphtune had caught up."});
         // A program can end before the probe does. What has answered by the time it is cancelled is kept.
         constexpr auto probePatience = 5s;
         takeTopology(news, probePatience);
@@ -100,7 +112,7 @@ public:
             if (!m_matchedRules.contains(rule))
                 news.records.emplace_back(
                     Noted{fmt::format("Rule {} of the recipe matched no graph of this program.", rule + 1)});
-        news.records.emplace_back(*ending);
+        news.records.emplace_back(*m_ending);
     }
 
 private:
@@ -108,6 +120,36 @@ private:
         ApplyCommand command;
         std::shared_future<Calibration> calibration; ///< Not valid once it is called off.
     };
+
+    Moment age() const { return steadyNanoseconds() - m_startedAt; }
+
+    void passOn(int signalNumber)
+    {
+        // What is sent to our group misses a program that has left it, as `timeout` does.
+        if (m_witness && ::getpgid(m_process->id()) == ::getpgrp())
+            m_witness->noteReceived(signalNumber);
+        else
+            m_process->signal(signalNumber);
+    }
+
+    void followProcess()
+    {
+        m_ending = m_process->poll();
+        if (m_ending) {
+            m_ending->stopped = m_killAt.has_value();
+            m_ending->at = age();
+            return;
+        }
+        if (m_killAt && std::chrono::steady_clock::now() > *m_killAt)
+            m_process->signal(SIGKILL);
+        for (const int number : m_witness ? m_witness->takeUnshared() : std::vector<int>())
+            m_process->signal(number);
+        if (m_hidden->findsFirst())
+            m_ownRecords.emplace_back(Noted{
+                "Graphtune cannot see the graphs of a process that uses CUDA or HIP, because its launcher replaced or "
+                "removed LD_PRELOAD. Make the launcher add to that variable instead. If it is torch_memory_saver, "
+                "update it to a release from February 2026 or later."});
+    }
 
     std::shared_future<Calibration> calibrationOf(GraphId id)
     {
@@ -190,7 +232,10 @@ private:
     const std::uint64_t m_startedAt = steadyNanoseconds();
     Agents m_agents;
     std::optional<OutputRelay> m_output;
+    std::optional<SignalWitness> m_witness;
     std::optional<Process> m_process;
+    std::optional<HiddenProcesses> m_hidden;
+    std::optional<ProgramEnded> m_ending;
     std::optional<std::chrono::steady_clock::time_point> m_killAt;
     std::vector<Record> m_ownRecords;
     std::set<std::uint32_t> m_matchedRules;
