@@ -11,35 +11,29 @@
 namespace graphtune {
 namespace {
 
-void keepAsRecipe(const CapturedGraph& graph, const Trial& trial, Recipe recipe, const Arguments& arguments)
+/// The recipe is saved first, so that it does not depend on anyone reading the report.
+void keepAndReport(const std::vector<std::pair<const CapturedGraph*, const Trial*>>& trials, Recipe recipe,
+                   const Arguments& arguments)
 {
-    if (arguments.recipeToSave.empty()) {
-        if (trial.start.outcome.route == Route::AtNextStart)
-            printMessage("Add --save-recipe FILE to keep the edit, then start with: graphtune run --recipe FILE");
-        return;
+    const auto& [graph, trial] = trials.front();
+    const auto& outcome = trial->start.outcome;
+    if (!arguments.recipeToSave.empty()) {
+        recipe.set(*graph->graph, graph->withRecipe(trial->start.edits), outcome.streamPriority);
+        saveRecipe(recipe, ownFile(arguments.recipeToSave));
     }
-    recipe.set(*graph.graph, graph.withRecipe(trial.start.edits), trial.start.outcome.streamPriority);
-    saveRecipe(recipe, ownFile(arguments.recipeToSave));
+    printDocument(trialReport(trials, arguments.style()));
+    if (arguments.recipeToSave.empty() && outcome.route == Route::AtNextStart)
+        printMessage("Add --save-recipe FILE to keep the edit, then start with: graphtune run --recipe FILE");
 }
 
-int runExperiment(const SessionOptions& options, const Arguments& arguments, ExperimentPlan plan, bool stopAfter)
+int runExperiment(const SessionOptions& options, const Arguments& arguments, ExperimentPlan plan)
 {
     plan.launches = arguments.launches;
     Experiment experiment(std::move(plan));
     const auto step = [&](Session& session, const Capture& capture) {
-        try {
-            if (!experiment.advance(session, capture))
-                return false;
-        } catch (const Error&) {
-            if (stopAfter)
-                session.stop();
-            throw;
-        }
-        const auto trials = experiment.trials(capture);
-        printDocument(trialReport(trials, arguments.style()));
-        keepAsRecipe(*trials[0].first, *trials[0].second, options.recipe, arguments);
-        if (stopAfter)
-            session.stop();
+        if (!experiment.advance(session, capture))
+            return false;
+        keepAndReport(experiment.trials(capture), options.recipe, arguments);
         return true;
     };
     return runProgram(options, arguments, step).exitStatus();
@@ -63,8 +57,7 @@ int predictOnFile(const Arguments& arguments, const std::vector<EditSpec>& specs
         saveCapture(capture.records(), arguments.output, progress);
     for (const auto& risk : risksOf(graph, edits))
         printMessage("Risky on a running program. " + risk);
-    printDocument(trialReport({{&graphs[id], &graphs[id].trials.back()}}, arguments.style()));
-    keepAsRecipe(graphs[id], graphs[id].trials.back(), {}, arguments);
+    keepAndReport({{&graphs[id], &graphs[id].trials.back()}}, {}, arguments);
     return 0;
 }
 
@@ -105,25 +98,25 @@ int runApply(const Arguments& arguments)
                          {.edits = [&](Backend) { return specs; },
                           .graph = arguments.graphNumber > 0 ? std::optional(arguments.graphNumber - 1) : std::nullopt,
                           .riskConfirmed = arguments.risky,
-                          .allIdentical = arguments.allRanks},
-                         false);
+                          .allIdentical = arguments.allRanks});
 }
 
 int runWithRecipe(const Arguments& arguments)
 {
     auto options = userProgram(arguments);
     options.timed = false;
-    const auto run = runProgram(options, arguments);
+    auto run = runProgram(options, arguments);
     if (arguments.json)
-        printDocument(captureReport(run.capture, false, Style::Json));
+        run.print(captureReport(run.capture, false, Style::Json));
     return run.exitStatus();
 }
 
 int runDemo(const Arguments& arguments)
 {
-    return runExperiment(demoSession(arguments.program, arguments.host), arguments,
-                         {.edits = [](Backend backend) { return std::vector{demoSuggestion(backend)}; }, .graph = 0},
-                         true);
+    auto stopping = arguments;
+    stopping.stopAfter = true;
+    return runExperiment(demoSession(arguments.program, arguments.host), stopping,
+                         {.edits = [](Backend backend) { return std::vector{demoSuggestion(backend)}; }, .graph = 0});
 }
 
 int runAttributes(const Arguments& arguments)

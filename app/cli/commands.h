@@ -50,7 +50,7 @@ struct Arguments {
 
 constexpr int errorExit = 2;
 
-// Each returns the exit status, or throws Error.
+// Each returns the exit code or, negated, the signal to end by; or it throws Error.
 int runCapture(const Arguments& arguments);
 int runInfo(const Arguments& arguments);
 int runApply(const Arguments& arguments);

@@ -1,6 +1,9 @@
+#include "app/cli/caught_signals.h"
+#include "app/cli/command_files.h"
 #include "app/cli/command_line.h"
 #include "app/cli/commands.h"
 #include "app/cli/tuning/commands.h"
+#include "core/base/signals.h"
 #include "core/live/remote/server.h"
 
 using namespace graphtune;
@@ -95,6 +98,7 @@ public:
         }
         if (!m_chosen)
             throw Error("Name a command.\n{}", m_app.help());
+        requireSafeOutputs(m_arguments);
         return m_chosen(m_arguments);
     }
 
@@ -240,7 +244,14 @@ private:
 
 int main(int argc, char** argv)
 try {
-    return CommandLine().run({argv + 1, argv + argc});
+    // A write past `ulimit -f` then fails like one to a full disk.
+    outliveSignal(SIGXFSZ);
+    const int status = CommandLine().run({argv + 1, argv + argc});
+    if (status < 0)
+        endBySignal(-status);
+    return status;
+} catch (const Interrupted& interruption) {
+    endBySignal(interruption.signal);
 } catch (const std::bad_alloc&) {
     printMessage(outOfMemory);
     return errorExit;

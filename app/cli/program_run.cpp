@@ -1,33 +1,11 @@
 #include "app/cli/program_run.h"
 
+#include "app/cli/caught_signals.h"
+#include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
 
-#include <csignal>
-
 namespace graphtune {
-namespace {
-
-std::atomic<int> signalToPassOn = 0;
-std::atomic<bool> programSharesTerminal = true;
-
-/// We outlive a signal so as to finish the capture. One from the terminal has reached a local program by itself.
-void passSignalsOn()
-{
-    struct sigaction action{};
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    action.sa_sigaction = [](int number, siginfo_t* origin, void*) {
-        if (origin->si_code != SI_KERNEL || !programSharesTerminal)
-            signalToPassOn = number;
-    };
-    for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2}) {
-        // What is ignored, as under nohup, has to stay ignored in the program.
-        if (struct sigaction current{}; ::sigaction(number, nullptr, &current) == 0 && current.sa_handler != SIG_IGN)
-            ::sigaction(number, &action, nullptr);
-    }
-}
-
-} // namespace
 
 SessionOptions userProgram(const Arguments& arguments)
 {
@@ -42,71 +20,82 @@ SessionOptions userProgram(const Arguments& arguments)
     return options;
 }
 
-std::filesystem::path ownFile(const std::string& name)
+void Run::fail(std::string_view message)
 {
-    const auto share = ownJobShare();
-    return share && share->ranks > 1 ? fileOfRank(name, share->rank) : std::filesystem::path(name);
+    printMessage(message);
+    failed = true;
+}
+
+void Run::print(const std::string& document)
+try {
+    printDocument(document);
+} catch (const Error& error) {
+    fail(error.what());
 }
 
 int Run::exitStatus() const
 {
-    constexpr int signalBase = 128;
     const auto ending = capture.ending().value_or(ProgramEnded());
     // Being ended by our own --stop is no failure of the program's.
     const int programs = ending.signal == 0                           ? ending.exitCode
                          : ending.stopped && ending.signal == SIGTERM ? 0
-                                                                      : signalBase + ending.signal;
+                                                                      : -ending.signal;
     return programs == 0 && failed ? errorExit : programs;
 }
 
 Run runProgram(SessionOptions options, const Arguments& arguments, std::function<bool(Session&, const Capture&)> step)
 {
-    options.captureFile = arguments.output.empty() ? std::filesystem::path() : ownFile(arguments.output);
+    options.captureFile = ownFile(arguments.output);
     options.editable = step != nullptr;
     if (arguments.json)
         options.process.output = STDERR_FILENO;
-    // While ssh connects, or asks for a password, Ctrl-C still has to end us.
-    programSharesTerminal = options.host.empty();
-    if (programSharesTerminal)
-        passSignalsOn();
+    outliveSignal(SIGPIPE);
+    // We outlive a signal so as to finish the capture. But while ssh connects, Ctrl-C still has to end us.
+    std::optional<CaughtSignals> signals;
+    if (options.host.empty())
+        signals.emplace();
     Session session(options);
-    passSignalsOn();
+    if (!signals)
+        signals.emplace();
     Run run;
-    const auto fail = [&](std::string_view message) {
-        printMessage(message);
-        run.failed = true;
-    };
+    bool isToBeStopped = arguments.stopAfter;
     while (!run.capture.ending()) {
         const auto news = session.takeNews(std::chrono::milliseconds(50));
         const auto notes = run.capture.notes().size();
         auto* output = arguments.json ? stderr : stdout;
-        std::fwrite(news.output.data(), 1, news.output.size(), output);
-        std::fflush(output);
+        // A remote program learns that its reader has gone as a local one would.
+        if ((std::fwrite(news.output.data(), 1, news.output.size(), output) != news.output.size() ||
+             std::fflush(output) != 0) &&
+            errno == EPIPE)
+            session.signal(SIGPIPE);
         for (const auto& record : news.records)
             run.capture.add(record);
         std::ranges::for_each(std::span(run.capture.notes()).subspan(notes), printMessage);
-        std::ranges::for_each(news.problems, fail);
-        if (const int number = signalToPassOn.exchange(0); number != 0)
+        for (const auto& problem : news.problems)
+            run.fail(problem);
+        for (const int number : signals->take())
             session.signal(number);
         if (const auto problem = run.capture.endingProblem(); !problem.empty())
             printMessage(problem);
         try {
             if (step && step(session, run.capture))
                 step = nullptr;
-        } catch (const Error& error) {
-            // The program is the user's real work, so it runs on.
-            fail(error.what());
+        } catch (const std::exception& error) {
+            // The program is the user's real work, so it runs on unless it was to be stopped anyway.
+            run.fail(error.what());
             step = nullptr;
         }
+        if (!step && std::exchange(isToBeStopped, false))
+            session.stop();
     }
     return run;
 }
 
 int runAndSummarize(SessionOptions options, const Arguments& arguments)
 {
-    const auto run = runProgram(std::move(options), arguments);
+    auto run = runProgram(std::move(options), arguments);
     if (arguments.json || arguments.output.empty()) {
-        printDocument(captureReport(run.capture, false, arguments.style()));
+        run.print(captureReport(run.capture, false, arguments.style()));
     } else if (!run.failed) {
         std::uint64_t launches = 0;
         for (const auto& graph : run.capture.graphs())

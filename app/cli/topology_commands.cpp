@@ -1,3 +1,4 @@
+#include "app/cli/caught_signals.h"
 #include "app/cli/program_run.h"
 #include "app/cli/topology_report.h"
 #include "core/base/text.h"
@@ -5,27 +6,24 @@
 #include "core/live/machine.h"
 #include "core/topology/diagram/diagram.h"
 
-#include <csignal>
 #include <future>
 
 namespace graphtune {
 namespace {
 
-std::atomic<bool> interrupted = false;
-
 /// Runs `work` with its progress on a terminal. Ctrl-C cancels it, so that no child process is left behind.
 auto withProgress(const char* title, auto work)
 {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP})
-        if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN)
-            std::signal(number, SIG_IGN);
+    CaughtSignals signals;
     ShownProgress progress(title);
     auto result = std::async(std::launch::async, [&] { return work(progress); });
-    while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
-        if (interrupted)
+    for (bool isReady = false; !isReady;) {
+        isReady = result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+        if (const auto caught = signals.take(); !caught.empty()) {
             progress.cancel();
-    if (interrupted)
-        throw Cancelled();
+            throw Interrupted{caught.front()};
+        }
+    }
     return result.get();
 }
 

@@ -60,7 +60,7 @@ TEST_F(Cli, SaysWhenNoGraphWasLaunchedAndExitsAsTheProgramDid)
 TEST_F(Cli, SaysWhenTheProgramCrashes)
 {
     const auto finished = graphtune({"capture", "-o", file, "--", "sh", "-c", "ulimit -c 0; kill -SEGV $$"});
-    EXPECT_EQ(finished.status, 128 + SIGSEGV);
+    EXPECT_EQ(finished.status, -SIGSEGV);
     EXPECT_THAT(finished.errors, HasSubstr("sh crashed with signal 11"));
     EXPECT_THAT(graphtune({"info", file}).errors, HasSubstr("crashed"));
 }
@@ -100,7 +100,7 @@ TEST_F(Cli, TheUsersOwnPreloadComesFirst)
 TEST_F(Cli, PassesTerminationOnAndFinishesTheCapture)
 {
     const auto finished = graphtune({"capture", "-o", file, "--", "sh", "-c", "kill -TERM $PPID; exec sleep 60"});
-    EXPECT_EQ(finished.status, 128 + SIGTERM);
+    EXPECT_EQ(finished.status, -SIGTERM);
     EXPECT_EQ(Json::parse(graphtune({"info", "--json", file}).output)["signal"], SIGTERM);
 }
 

@@ -77,8 +77,6 @@ int runSweep(const Arguments& arguments)
         if (sweep->isRunning())
             return false;
         printDocument(sweepReport(*sweep, *capture.graphs()[plan.graph].graph, arguments.style()));
-        if (arguments.stopAfter)
-            session.stop();
         return true;
     };
     return runProgram(userProgram(arguments), arguments, step).exitStatus();

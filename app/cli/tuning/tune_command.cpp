@@ -51,8 +51,6 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
 int runTune(const Arguments& arguments)
 {
     const auto file = ownFile(arguments.recipeToSave);
-    // Hours of searching must not end at a folder that cannot be written.
-    std::ignore = StagedFile(file).path();
     Tuner tuner({.launches = arguments.launchesGiven ? std::optional(arguments.launches) : std::nullopt,
                  .windows = arguments.windows,
                  .timesNodes = arguments.timesNodes,
@@ -70,8 +68,6 @@ int runTune(const Arguments& arguments)
         if (tuner.isFinished() || tuner.verdict() == Verdict::Faster || !std::filesystem::exists(file))
             saveRecipe(tuner.recipe(capture), file);
         printDocument(tunerReport(tuner, capture, arguments.style()));
-        if (arguments.stopAfter)
-            session.stop();
         return true;
     };
     return runProgram(userProgram(arguments), arguments, step).exitStatus();
