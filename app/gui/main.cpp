@@ -1,11 +1,15 @@
 #include "ui/window/main_window.h"
 
+#include "core/base/printable.h"
+#include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
+#include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/explain/diff_window.h"
 
 #include <QApplication>
+#include <QBuffer>
 #include <QCommandLineParser>
 #include <QDeadlineTimer>
 #include <QLoggingCategory>
@@ -18,7 +22,7 @@ constexpr int errorExit = 2;
 
 int fail(const QString& message)
 {
-    std::fprintf(stderr, "graphtune-gui: %s\n", qUtf8Printable(message));
+    std::fprintf(stderr, "graphtune-gui: %s\n", printable(message.toStdString()).c_str());
     return errorExit;
 }
 
@@ -45,7 +49,15 @@ void waitUntil(const std::function<bool()>& condition)
 
 int savePicture(QWidget& window, const QString& path)
 {
-    return window.grab().save(path, "PNG") ? 0 : fail("Cannot write " + path + ".");
+    QBuffer bytes;
+    if (!window.grab().save(&bytes, "PNG"))
+        return fail("Cannot write " + path + ".");
+    try {
+        writeFile(toFilePath(path), bytes.data().toStdString());
+        return 0;
+    } catch (const Error& error) {
+        return fail(error.what());
+    }
 }
 
 int saveScreenshot(MainWindow& window, const QString& path)
@@ -81,6 +93,8 @@ int showDiff(const QStringList& files, const QString& screenshot)
 
 int main(int argc, char** argv)
 try {
+    outliveSignal(SIGXFSZ);
+    outliveSignal(SIGPIPE);
     // Qt must not read, or remove, the options of the program after "--".
     const std::vector<std::string> words(argv, argv + argc);
     const auto separator = std::ranges::find(words, "--");
@@ -124,12 +138,19 @@ try {
     if (!hasDisplay && !parser.isSet(screenshot))
         return fail("There is no display. On a server, use the graphtune command.");
 
+    if (parser.isSet(screenshot)) {
+        auto inputs = filesOfProgram({.command = program});
+        std::ranges::transform(parser.positionalArguments(), std::back_inserter(inputs), toFilePath);
+        inputs.push_back(toFilePath(parser.value(recipe)));
+        requireSafeOutputs(inputs, std::array{toFilePath(parser.value(screenshot))});
+    }
     if (parser.isSet(diff))
         return showDiff(parser.positionalArguments(), parser.value(screenshot));
 
     const auto where = parser.value(host).toStdString();
     const auto edits = parser.isSet(recipe) ? readRecipe(toFilePath(parser.value(recipe))) : Recipe();
     MainWindow window;
+    protectInput(window, toFilePath(parser.value(recipe)));
     if (!parser.isSet(screenshot))
         window.restoreGeometry(savedLayout("window"));
     window.show();

@@ -231,6 +231,16 @@ private slots:
         QVERIFY(chart().spanRect(2).width() > 2 * chart().spanRect(0).width());
     }
 
+    void anExportDoesNotReplaceTheOpenFile()
+    {
+        openBlocks();
+        const auto path = m_sandbox->path("blocks.dot");
+        const auto before = readFile(path);
+        m_ui->window.workspace()->graphPanel().exportTo(path.c_str());
+        EVENTUALLY(m_ui->window.banner().message().contains("would replace"));
+        QCOMPARE(readFile(path), before);
+    }
+
     void exportsEveryFormat()
     {
         openBlocks();

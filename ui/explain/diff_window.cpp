@@ -4,6 +4,7 @@
 #include "ui/common/banner.h"
 #include "ui/common/card_list.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/common/window_size.h"
 #include "ui/explain/prediction_view.h"
@@ -166,6 +167,8 @@ void DiffWindow::compare(DiffChoices choices)
 
 void DiffWindow::compareWithFiles(DiffChoices choices, const QStringList& paths)
 {
+    for (const auto& path : paths)
+        protectInput(*this, toFilePath(path));
     m_job.start(
         "Opening " + QFileInfo(paths.last()).fileName(),
         [known = std::move(choices), paths](Progress& progress) {

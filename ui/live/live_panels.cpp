@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/recipe_code.h"
 #include "core/formats/recipe_file.h"
+#include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/live/ranks_panel.h"
 #include "ui/tuning/tuning_panels.h"
@@ -77,6 +78,7 @@ void chooseRecipeToLoad(Workspace& workspace)
     if (path.isEmpty())
         return;
     const auto recipe = readRecipe(toFilePath(path));
+    protectInput(workspace, toFilePath(path));
     const auto used = workspace.document().fillIn(recipe);
     const bool all = used == recipe.rules.size();
     workspace.banner().say(

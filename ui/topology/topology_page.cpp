@@ -3,6 +3,7 @@
 #include "core/formats/open_file.h"
 #include "core/live/machine.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/protect.h"
 #include "ui/common/scrolling.h"
 #include "ui/common/text.h"
 #include "ui/topology/panels.h"
@@ -111,6 +112,8 @@ void TopologyPage::addFiles(const QStringList& paths)
 {
     if (paths.isEmpty())
         return;
+    for (const auto& path : paths)
+        protectInput(*this, toFilePath(path));
     survey("Reading", [paths](const Survey& before, Progress& progress) {
         auto topology = before.topology;
         for (const auto& path : paths)
@@ -132,6 +135,7 @@ void TopologyPage::compareWith(const QString& path)
 {
     if (path.isEmpty())
         return;
+    protectInput(*this, toFilePath(path));
     m_job.start(
         "Comparing",
         [path, shown = m_machine.snapshot()](Progress& progress) {

@@ -4,6 +4,7 @@
 #include "core/live/demo.h"
 #include "core/live/shell_words.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/common/window_size.h"
 #include "ui/live/live_panels.h"
@@ -109,19 +110,23 @@ void MainWindow::openFiles(const QStringList& paths)
         },
         [&window, paths](OpenedFiles opened) {
             std::ranges::for_each(paths, addRecentFile);
-            for (auto& [name, capture] : opened.captures)
-                window.freeWindow().showCapture(std::move(capture), qs(name));
+            for (auto& [name, capture] : opened.captures) {
+                auto& page = window.freeWindow().showCapture(std::move(capture), qs(name));
+                for (const auto& path : paths)
+                    protectInput(page, toFilePath(path));
+            }
             if (!opened.problems.empty())
                 window.freeWindow().m_banner->say(Role::Bad, qs(opened.problems[0]));
         });
 }
 
-void MainWindow::showCapture(Capture capture, const QString& name)
+QWidget& MainWindow::showCapture(Capture capture, const QString& name)
 {
     if (capture.holdsOnlyTopology())
         showTopologyPage(name).showSaved(capture.topology(), nullptr);
     else
         setDocument(std::make_unique<Document>(std::move(capture), name));
+    return *m_pages->currentWidget();
 }
 
 TopologyPage& MainWindow::showTopologyPage(const QString& title, const std::string& host)
@@ -258,10 +263,12 @@ void MainWindow::start(SessionOptions options, bool isDemo)
             saved.captureFile = newCaptureFile(name);
             return std::pair(std::make_unique<Session>(saved, &progress), saved.captureFile);
         },
-        [this, title, isDemo, runAgain](auto started) {
+        [this, title, isDemo, runAgain, process = options.process](auto started) {
             setDocument(std::make_unique<Document>(std::move(started.first), title), runAgain);
             m_savedAs = QFile::decodeName(started.second.c_str());
             addRecentFile(m_savedAs);
+            for (const auto& file : filesOfProgram(process))
+                protectInput(*m_workspace, file);
             refreshState();
             if (isDemo)
                 m_workspace->guideThroughDemo();
@@ -274,9 +281,6 @@ void MainWindow::saveAs()
         this, "Save the capture as", QFileInfo(m_workspace->document().title()).completeBaseName() + ".graphtune",
         "Captures (*.graphtune)");
     if (path.isEmpty() || !m_workspace)
-        return;
-    // Replacing the file that is being written would end the saving of what comes later.
-    if (m_workspace->document().isLive() && QFileInfo(path) == QFileInfo(m_savedAs))
         return;
     m_saving.start(
         "Saving",

@@ -45,7 +45,8 @@ private:
     void openSample();
     void pasteTopology();
     void showTopologyText(const QString& text);
-    void showCapture(Capture capture, const QString& name);
+    /// Returns the page that shows it.
+    QWidget& showCapture(Capture capture, const QString& name);
     TopologyPage& showTopologyPage(const QString& title, const std::string& host = {});
     void browse();
     void saveAs();

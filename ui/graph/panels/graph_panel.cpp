@@ -4,6 +4,7 @@
 #include "core/formats/open_file.h"
 #include "core/formats/traces/overlay.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/graph/graph_painter.h"
 #include "ui/graph/panels/picture_export.h"
@@ -231,6 +232,7 @@ try {
     if (!m_document.current())
         throw Error("There is no graph to add times to.");
     requireNoNodeTimes(*m_document.current());
+    protectInput(*this, toFilePath(path));
     m_readingTimes.start(
         "Reading " + QFileInfo(path).fileName(),
         [graph = m_document.current()->graph, id = m_document.currentId(), file = toFilePath(path)](
