@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <regex>
+
 namespace graphtune::test {
 namespace {
 
@@ -95,8 +97,10 @@ TEST_F(HardInput, ACaptureHoldsNothingPrivate)
     std::array<char, 256> host{};
     ::gethostname(host.data(), host.size() - 1);
     for (const auto& secret : std::vector<std::string>{"secret", "/bin/", "/tmp/", GRAPHTUNE_SOURCE, "get_global_id",
-                                                       "--frames", "0x", fmt::format("\"{}\"", host.data())})
+                                                       "--frames", fmt::format("\"{}\"", host.data())})
         EXPECT_FALSE(bytes.contains(secret)) << secret;
+    // "0x" alone also occurs by chance, among SQLite's own bytes.
+    EXPECT_FALSE(std::regex_search(bytes, std::regex("0x[[:xdigit:]]{4}")));
 }
 
 } // namespace
