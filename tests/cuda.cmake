@@ -21,8 +21,8 @@ add_executable(cuda-program programs/cuda_program.cpp)
 target_link_libraries(cuda-program PRIVATE graphtune_settings standin_cuda)
 add_executable(graph-program programs/graph_program.cpp)
 target_link_libraries(graph-program PRIVATE graphtune_drivers standin_cuda)
-add_executable(gpu-tests)
-graphtune_add_folders(gpu-tests gpu)
+file(GLOB contracts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS gpu/*.cpp)
+add_executable(gpu-tests ${contracts})
 graphtune_embed(gpu-tests probePtx ${PROJECT_SOURCE_DIR}/core/probe/calibration.ptx)
 target_link_libraries(gpu-tests PRIVATE test_support standin_cuda GTest::gmock_main)
 set_target_properties(cuda-program graph-program gpu-tests PROPERTIES SKIP_BUILD_RPATH ON)
@@ -30,6 +30,8 @@ add_dependencies(gpu-tests graphtune-agent graphtune-probe cuda-program graph-pr
 add_test(NAME CudaContractsOnTheStandIn COMMAND gpu-tests)
 set_tests_properties(CudaContractsOnTheStandIn PROPERTIES
     ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/standin-driver)
+
+add_subdirectory(gpu/questions)
 
 function(add_cudart_program target file)
     find_library(cudart ${file} PATHS ${GRAPHTUNE_CUDA_FOUND_ROOT} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH NO_CACHE REQUIRED)

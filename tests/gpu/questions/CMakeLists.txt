@@ -1,0 +1,17 @@
+# The experiments of the GPU checks. They load the driver at run time.
+add_library(chain_questions STATIC chains.cpp driver.cpp footprints.cpp replayer.cpp shape.cpp)
+graphtune_embed(chain_questions kernelsPtx ${CMAKE_CURRENT_SOURCE_DIR}/kernels.ptx)
+graphtune_embed(chain_questions programmaticPtx ${CMAKE_CURRENT_SOURCE_DIR}/programmatic.ptx)
+target_link_libraries(chain_questions PUBLIC graphtune_settings cuda_headers)
+target_compile_options(chain_questions PUBLIC -O1)
+
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(gpu-questions broken_captures.cpp capture_info.cpp lifetimes.cpp main.cpp own_chains.cpp)
+add_library(chain-hooks MODULE runtime_hooks.cpp)
+add_library(call-observer MODULE call_observer.cpp)
+foreach(target gpu-questions chain-hooks call-observer)
+    target_link_libraries(${target} PRIVATE chain_questions)
+    graphtune_private_runtime(${target})
+endforeach()
+add_dependencies(gpu-questions chain-hooks call-observer)
+graphtune_compile_by_folder(chain_questions gpu-questions)
