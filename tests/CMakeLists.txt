@@ -63,14 +63,18 @@ if(GRAPHTUNE_WITH_CUDA)
 endif()
 graphtune_compile_by_folder(core-tests)
 
+# It is part of the GPU checks, which run where there is no Qt.
+add_executable(bench-overhead EXCLUDE_FROM_ALL bench/overhead.cpp)
+target_link_libraries(bench-overhead PRIVATE test_support)
+
 if(GRAPHTUNE_GUI)
-    add_custom_target(benchmarks DEPENDS opencl-workloads $<$<BOOL:${GRAPHTUNE_WITH_CUDA}>:graph-program>)
+    add_custom_target(benchmarks DEPENDS bench-overhead opencl-workloads $<$<BOOL:${GRAPHTUNE_WITH_CUDA}>:graph-program>)
     file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
+    list(FILTER benchmarks EXCLUDE REGEX /overhead.cpp$)
     foreach(file IN LISTS benchmarks)
         get_filename_component(name ${file} NAME_WE)
         add_executable(bench-${name} EXCLUDE_FROM_ALL ${file})
-        # That one is part of the GPU checks, which run where there is no Qt.
-        target_link_libraries(bench-${name} PRIVATE test_support $<$<NOT:$<STREQUAL:${name},overhead>>:graphtune_ui>)
+        target_link_libraries(bench-${name} PRIVATE test_support graphtune_ui)
         add_dependencies(benchmarks bench-${name})
     endforeach()
 
