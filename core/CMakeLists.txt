@@ -3,9 +3,11 @@ set(json $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # Plain values and the rules over them: what the agent and the probe share with the host. It needs no other library.
 add_library(graphtune_model STATIC
+    analysis/coupling.cpp
     analysis/edit_rules.cpp
     analysis/edit_spec.cpp
     analysis/kernel_source.cpp
+    analysis/occupancy.cpp
     analysis/variant_rules.cpp
     topology/assemble.cpp
     topology/partition.cpp
@@ -55,7 +57,7 @@ graphtune_private_runtime(graphtune-probe)
 graphtune_bundled_libraries(graphtune-probe-bus ../..)
 
 if(GRAPHTUNE_WITH_CUDA)
-    target_link_libraries(graphtune_core PRIVATE $<BUILD_INTERFACE:cuda_headers>)
+    target_link_libraries(graphtune_model PRIVATE $<BUILD_INTERFACE:cuda_headers>)
     target_sources(graphtune_drivers PRIVATE drivers/cuda_api.cpp drivers/cuda_attributes.cpp drivers/cupti_api.cpp)
     target_link_libraries(graphtune_drivers PUBLIC cuda_headers)
     graphtune_add_folders(graphtune-agent agent/cuda)

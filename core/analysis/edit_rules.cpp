@@ -1,11 +1,11 @@
 #include "core/analysis/edit_rules.h"
 
+#include "core/analysis/coupling.h"
 #include "core/base/text.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace graphtune {
 namespace {
@@ -111,28 +111,6 @@ std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute at
     }
 }
 
-/// Kernels whose blocks wait for each other, or for another GPU. Drivers before CUDA 12.3 give no name to tell by.
-bool isCoupled(const Graph& graph, const Edits& edits, NodeId id)
-{
-    const auto& node = graph.nodes[id];
-    const EditKey cooperative{id, Attribute::Cooperative};
-    return effectiveValue(graph, {}, cooperative) == Value{1} ||
-           effectiveValue(graph, edits, cooperative) == Value{1} || communicates(node) ||
-           (node.kind == NodeKind::Kernel && node.name.empty());
-}
-
-std::string graphCoupling(const Graph& graph, const Edits& edits)
-{
-    if (std::ranges::count(graph.edges, EdgeKind::LaunchCompletion, &Edge::kind) > 0)
-        return "The graph has launch-completion edges, and another start order can deadlock them.";
-    for (NodeId id = 0; id < graph.nodes.size(); ++id)
-        if (isCoupled(graph, edits, id))
-            return fmt::format(
-                "The graph holds {}, a cooperative, communication or unnamed kernel. Another start order can hang it.",
-                mention(graph, id));
-    return {};
-}
-
 std::string_view inherentRisk(Attribute attribute)
 {
     switch (attribute) {
@@ -164,13 +142,6 @@ std::string hipRefusal(const Graph& graph, Attribute attribute)
 }
 
 } // namespace
-
-bool communicates(const Node& node)
-{
-    constexpr std::array libraries{"nccl", "rccl", "nvshmem", "msccl", "deep_ep", "cross_device_reduce"};
-    return std::ranges::any_of(
-        libraries, [&](const char* library) { return ::strcasestr(node.name.c_str(), library) != nullptr; });
-}
 
 std::string_view ignoredReason(Backend backend, Attribute attribute)
 {
@@ -286,21 +257,27 @@ void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed)
 std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
 {
     std::vector<std::string> risks;
-    for (const auto attribute : attributesOf(edits))
-        if (describe(attribute).hazard == Hazard::InCoupledGraph)
-            if (const auto coupling = graphCoupling(graph, edits); !coupling.empty())
-                risks.push_back(fmt::format("{}: {}", describe(attribute).label, coupling));
+    for (const auto attribute : attributesOf(edits)) {
+        const auto& info = describe(attribute);
+        const auto coupling = info.hazard == Hazard::InCoupledGraph    ? orderCoupling(graph, edits)
+                              : info.hazard == Hazard::OnCoupledKernel ? structuralCoupling(graph)
+                                                                       : std::string();
+        if (!coupling.empty())
+            risks.push_back(fmt::format("{}: {}", info.label, coupling));
+    }
     constexpr std::size_t mostNamed = 5;
     std::size_t more = 0;
     for (const auto& [key, value] : edits) {
         const auto& info = describe(key.attribute);
-        std::string_view risk;
+        std::string risk;
         if (info.hazard == Hazard::Always)
             risk = inherentRisk(key.attribute);
         else if (info.hazard == Hazard::BySource)
             risk = graph.nodes.at(key.node).kernel.groupSizeHazard;
-        else if (info.hazard == Hazard::OnCoupledKernel && isCoupled(graph, edits, key.node))
+        else if (info.hazard == Hazard::OnCoupledKernel && isCoupledKernel(graph, edits, key.node))
             risk = "It is a cooperative, communication or unnamed kernel, which can hang if fewer blocks are resident.";
+        else if (key.attribute == Attribute::Carveout)
+            risk = residencyRisk(graph, edits, key.node);
         if (!risk.empty() && risks.size() < mostNamed)
             risks.push_back(fmt::format("{} on {}: {}", info.label, mention(graph, key.node), risk));
         else if (!risk.empty())

@@ -7,9 +7,6 @@ namespace graphtune {
 /// Why this device cannot have the attribute at all; empty if it can, or is unknown.
 std::string unavailableReason(const Graph& graph, Attribute attribute);
 
-/// Whether the kernel is one of NCCL or a library like it, by its name.
-bool communicates(const Node& node);
-
 /// Why an attribute that the runtime accepts still does nothing; empty if it acts.
 std::string_view ignoredReason(Backend backend, Attribute attribute);
 

@@ -25,6 +25,13 @@ bool editsFit(const Edits& edits, const StoredGraph& graph)
     return edits.empty() || edits.rbegin()->first.node < graph.nodeCount();
 }
 
+void markSharing(StoredGraph& graph)
+{
+    auto marked = *graph.packed();
+    marked.frame.sharesMemory = true;
+    graph = StoredGraph(std::move(marked));
+}
+
 } // namespace
 
 const Trial* CapturedGraph::activeTrial() const
@@ -205,6 +212,7 @@ void Capture::add(const Record& record)
                    },
                    [&](const UpdateFailed& failed) { addFailure(failed); },
                    [&](const GraphChanged& changed) { changeGraph(changed); },
+                   [&](const MemoryShared& shared) { markSharing(graphAt(shared.graph).graph); },
                    [&](const RecipeMatched& matched) { addRecipe(matched); },
                    [&](const WorkTraced&) { throw Error("A profiler's raw records do not belong in a capture."); },
                    [&](const NodeTimes& times) { addNodeTimes(times); },

@@ -53,6 +53,11 @@ struct GraphChanged {
     StoredGraph content;
 };
 
+/// The graph's process has begun to share memory since the graph was instantiated.
+struct MemoryShared {
+    GraphId graph = 0;
+};
+
 /// A rule of the recipe that the program runs with fits this graph.
 struct RecipeMatched {
     GraphId graph = 0;
@@ -180,6 +185,6 @@ struct MachineProbed {
 /// What agents send and capture files hold.
 using Record = std::variant<ProgramStarted, ProgramEnded, GraphAdded, GraphLocked, Launches, TrialStarted, TrialEnded,
                             MachineProbed, GraphDestroyed, Updates, UpdateFailed, NodeTimes, Noted, GraphChanged,
-                            RecipeMatched, WorkTraced>;
+                            RecipeMatched, WorkTraced, MemoryShared>;
 
 } // namespace graphtune

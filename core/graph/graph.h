@@ -150,6 +150,7 @@ struct Graph {
     std::optional<std::uint64_t> flags; ///< Of the instantiation, or of the command buffer.
     std::optional<Device> device;
     bool observedOrder = false; ///< From a trace: the edges are the order that was seen, not dependencies.
+    bool sharesMemory = false;  ///< Its process does, with other GPUs or processes, so any kernel may wait for them.
 
     bool operator==(const Graph&) const = default;
 };

@@ -52,7 +52,8 @@ Fingerprint combineFingerprints(std::size_t nodeCount, std::span<const Edge> edg
 PackedGraph PackedGraph::from(const Graph& graph)
 {
     PackedGraph packed;
-    packed.frame = {graph.backend, graph.name, {}, {}, graph.flags, graph.device, graph.observedOrder};
+    packed.frame = {graph.backend,       graph.name,        {}, {}, graph.flags, graph.device,
+                    graph.observedOrder, graph.sharesMemory};
     const auto hash = [](const Node* node) {
         const std::hash<std::string> ofText;
         Hash sum;

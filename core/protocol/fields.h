@@ -57,9 +57,9 @@ constexpr auto namesOf(SplitMode)
 
 constexpr auto tagsOf(const Record*)
 {
-    return std::array{"program",     "ended",   "graph",     "locked",     "launches",      "trial",
-                      "trial-ended", "machine", "destroyed", "updates",    "update-failed", "node-times",
-                      "note",        "changed", "recipe",    "work-traced"};
+    return std::array{"program",     "ended",   "graph",     "locked",      "launches",      "trial",
+                      "trial-ended", "machine", "destroyed", "updates",     "update-failed", "node-times",
+                      "note",        "changed", "recipe",    "work-traced", "memory-shared"};
 }
 constexpr auto tagsOf(const Command*)
 {
@@ -105,6 +105,7 @@ void fields(Is<Multiprocessors> auto& value, auto visit)
 void fields(Is<Graph> auto& value, auto visit)
 {
     FIELD(backend), FIELD(name), FIELD(nodes), FIELD(edges), FIELD(flags), FIELD(device), FIELD(observedOrder);
+    FIELD(sharesMemory);
 }
 void fields(Is<EditKey> auto& value, auto visit)
 {
@@ -150,6 +151,10 @@ void fields(Is<PackedGraph> auto& value, auto visit)
 void fields(Is<GraphChanged> auto& value, auto visit)
 {
     FIELD(graph), FIELD(content);
+}
+void fields(Is<MemoryShared> auto& value, auto visit)
+{
+    FIELD(graph);
 }
 void fields(Is<RecipeMatched> auto& value, auto visit)
 {

@@ -1,8 +1,10 @@
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/edit_spec.h"
 #include "core/analysis/explain/update_rules.h"
+#include "core/analysis/occupancy.h"
 #include "core/analysis/variant_rules.h"
 #include "core/graph/labels.h"
+#include "core/tuning/search/knobs.h"
 #include "tests/support/checks.h"
 
 #include <rapidcheck.h>
@@ -113,22 +115,75 @@ TEST(Risks, FollowTheKernelsAndEdgesOfTheGraph)
         return !risksOf(graph, edits(graph, text)).empty();
     };
     auto graph = cudaGraph();
-    for (const auto* safe : {"0:priority=-1", "0:carveout=50", "0:cluster-policy=spread", "0:window=param=0,bytes=64"})
+    for (const auto* safe : {"0:priority=-1", "0:carveout=100", "0:cluster-policy=spread", "0:window=param=0,bytes=64"})
         EXPECT_FALSE(isRisky(graph, safe)) << safe;
-    for (const auto* risky : {"0:cluster=2", "0:sync-domain=remote"})
+    for (const auto* risky : {"0:carveout=50", "0:cluster=2", "0:sync-domain=remote"})
         EXPECT_TRUE(isRisky(graph, risky)) << risky;
     graph.edges.push_back({0, 1, EdgeKind::LaunchCompletion});
     EXPECT_TRUE(isRisky(graph, "0:priority=-1"));
 
     graph = cudaGraph({"gemm", ""});
     EXPECT_TRUE(isRisky(graph, "0:priority=-1"));
-    EXPECT_TRUE(isRisky(graph, "1:carveout=50"));
+    EXPECT_TRUE(isRisky(graph, "1:carveout=100"));
 
     graph = cudaGraph({"gemm", "ncclDevKernel_AllReduce", "scan"});
     graph.nodes[2].attributes[Attribute::Cooperative] = {1};
-    EXPECT_FALSE(isRisky(graph, "0:carveout=50"));
-    for (const auto* risky : {"0:priority=-1", "1:carveout=50", "2:carveout=50", "2:cooperative=off"})
+    EXPECT_FALSE(isRisky(graph, "0:carveout=100"));
+    for (const auto* risky : {"0:priority=-1", "1:carveout=100", "2:carveout=100", "2:cooperative=off"})
         EXPECT_TRUE(isRisky(graph, risky)) << risky;
+}
+
+TEST(Risks, CommunicationKernelsOfOtherLibrariesAreKnownByName)
+{
+    for (const auto* name :
+         {"allreduce_fusion_kernel_oneshot_lamport", "allreduce_fusion_kernel_twoshot_sync", "rmsNormLamport",
+          "moeA2ADispatchKernel", "multimem_all_reduce_kernel", "two_shot_all_reduce_kernel"})
+        EXPECT_THAT(risksOf(cudaGraph({"gemm", name}), {{{0, Attribute::Priority}, {-1}}}), Not(IsEmpty())) << name;
+    EXPECT_THAT(risksOf(cudaGraph({"reduce_kernel", "rms_norm"}), {{{0, Attribute::Priority}, {-1}}}), IsEmpty());
+}
+
+TEST(Risks, ACoupledStructureLeavesTheTunerOnlyWindows)
+{
+    auto plain = cudaGraph({"fork", "long", "short", "join"});
+    plain.edges = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
+    const auto attributesTried = [](const Graph& graph) {
+        std::set<Attribute> tried;
+        for (const auto& knob : knobsOf(graph, std::array{1.0, 9.0, 1.0, 1.0}, true))
+            tried.insert(knob.attribute);
+        return tried;
+    };
+    EXPECT_EQ(attributesTried(plain).size(), 4);
+    for (const auto kind : {NodeKind::BatchMemOp, NodeKind::SemaphoreWait, NodeKind::Kernel}) {
+        auto graph = plain;
+        graph.nodes[3].kind = kind;
+        graph.sharesMemory = kind == NodeKind::Kernel;
+        EXPECT_THAT(attributesTried(graph), ElementsAre(Attribute::AccessWindow));
+    }
+}
+
+TEST(Risks, ACarveoutIsSafeExactlyWhenAsManyBlocksStayResident)
+{
+    if constexpr (GRAPHTUNE_WITH_CUDA == 0)
+        GTEST_SKIP() << "This build has no occupancy calculator";
+    EXPECT_TRUE(rc::check([] {
+        auto graph = cudaGraph({"persistent_topk"});
+        graph.device->multiprocessors = {132, 9, 0, 32, 2048, 1024, 65536, 65536, 228 << 10, 48 << 10, 227 << 10, 1024};
+        auto& kernel = graph.nodes[0].kernel;
+        kernel.block = {32 * *rc::gen::inRange(1, 33), 1, 1};
+        kernel.registers = *rc::gen::inRange(16, 65);
+        kernel.staticSharedBytes = 0;
+        kernel.dynamicSharedBytes = *rc::gen::inRange(0, 100 << 10);
+        const auto keepsBlocks = [&](const Edits& edited) {
+            return occupancyOf(graph, edited, 0).value().blocksPerMultiprocessor >=
+                   occupancyOf(graph, {}, 0).value().blocksPerMultiprocessor;
+        };
+        const Edits chosen{{{0, Attribute::Carveout}, {*rc::gen::inRange(0, 101)}}};
+        RC_ASSERT(risksOf(graph, chosen).empty() == keepsBlocks(chosen));
+        const auto knobs = knobsOf(graph, {}, false);
+        RC_ASSERT(knobs.size() == 1U);
+        for (std::size_t value = 0; value < knobs[0].values.size(); ++value)
+            RC_ASSERT(keepsBlocks(editsOf(graph, knobs, {{0, value}})));
+    }));
 }
 
 TEST(Results, AllNineCudaValuesHaveTheirOwnNameAndExplanation)

@@ -1,5 +1,5 @@
+#include "core/analysis/occupancy.h"
 #include "core/analysis/structure/critical_path.h"
-#include "core/analysis/structure/occupancy.h"
 #include "core/formats/traces/overlay.h"
 #include "core/graph/labels.h"
 #include "tests/viewing/helpers.h"

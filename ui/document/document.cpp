@@ -306,6 +306,8 @@ void Document::takeNews()
         }
         const auto* changed = std::get_if<GraphChanged>(&record);
         replaced |= changed && changed->graph == m_current;
+        const auto* shared = std::get_if<MemoryShared>(&record);
+        replaced |= shared && shared->graph == m_current;
         trialsChanged |= std::visit(
             [&]<typename Content>(const Content& content) {
                 if constexpr (std::same_as<Content, TrialStarted>)

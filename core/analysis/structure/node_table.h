@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/analysis/occupancy.h"
 #include "core/analysis/structure/figures.h"
 #include "core/analysis/structure/folding.h"
-#include "core/analysis/structure/occupancy.h"
 
 namespace graphtune {
 

@@ -1,6 +1,6 @@
 #include "core/analysis/structure/shading.h"
 
-#include "core/analysis/structure/occupancy.h"
+#include "core/analysis/occupancy.h"
 #include "core/base/text.h"
 #include "core/graph/labels.h"
 

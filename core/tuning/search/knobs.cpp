@@ -1,5 +1,6 @@
 #include "core/tuning/search/knobs.h"
 
+#include "core/analysis/coupling.h"
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/structure/critical_path.h"
 #include "core/analysis/structure/names.h"
@@ -175,8 +176,7 @@ private:
             return;
         Knob knob{std::move(subject), attribute, nodes, {}, 0};
         const bool perNode = describe(attribute).hazard == Hazard::OnCoupledKernel;
-        std::erase_if(knob.nodes,
-                      [&](NodeId id) { return perNode && !risksOf(m_graph, {{{id, attribute}, {0}}}).empty(); });
+        std::erase_if(knob.nodes, [&](NodeId id) { return perNode && isCoupledKernel(m_graph, {}, id); });
         for (std::size_t at = 0; at < values.size() && !knob.nodes.empty(); ++at) {
             Edits edits;
             for (const NodeId id : knob.nodes)
@@ -185,10 +185,8 @@ private:
                 return !invalidReason(m_graph, edit.first, edit.second).empty();
             };
             if (edits.empty() || std::ranges::count(knob.values, values[at]) > 0 ||
-                std::ranges::any_of(edits, isInvalid))
+                std::ranges::any_of(edits, isInvalid) || !risksOf(m_graph, edits).empty())
                 continue;
-            if (!risksOf(m_graph, edits).empty())
-                return;
             knob.values.push_back(values[at]);
             knob.guesses += at < guesses.value_or(values.size()) ? 1 : 0;
         }

@@ -1,6 +1,6 @@
 #include "ui/graph/panels/node_figures.h"
 
-#include "core/analysis/structure/occupancy.h"
+#include "core/analysis/occupancy.h"
 #include "core/base/text.h"
 #include "ui/common/facts_view.h"
 #include "ui/common/text.h"

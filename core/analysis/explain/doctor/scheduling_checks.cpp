@@ -1,3 +1,4 @@
+#include "core/analysis/coupling.h"
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/explain/diff/graph_diff.h"
 #include "core/analysis/explain/doctor/examination.h"

@@ -1,7 +1,7 @@
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/explain/diff/graph_diff.h"
 #include "core/analysis/explain/doctor/examination.h"
-#include "core/analysis/structure/occupancy.h"
+#include "core/analysis/occupancy.h"
 #include "core/base/text.h"
 #include "core/graph/labels.h"
 #include "core/tuning/comparison.h"

@@ -1,4 +1,4 @@
-#include "core/analysis/structure/occupancy.h"
+#include "core/analysis/occupancy.h"
 
 #include "core/base/text.h"
 #include "core/graph/labels.h"
