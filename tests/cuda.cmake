@@ -10,7 +10,8 @@ function(add_standin target name version)
     graphtune_private_runtime(${target})
 endfunction()
 
-set(model standin/controls.cpp standin/device.cpp standin/execs.cpp standin/graphs.cpp standin/streams.cpp)
+set(model standin/controls.cpp standin/device.cpp standin/execs.cpp standin/graphs.cpp standin/sharing.cpp
+          standin/streams.cpp)
 add_standin(standin_cuda cuda 1 ${model} standin/look_up.cpp)
 target_link_libraries(standin_cuda PRIVATE graphtune_demo_pipeline)
 add_standin(standin_cupti cupti 13 standin/cupti.cpp)

@@ -29,11 +29,12 @@ TEST_P(Hip, TheDemoIsCapturedAndEachAttributeGetsThatReleasesAnswer)
     const auto& graph = *run.graph().graph;
     EXPECT_EQ(graph.backend, Backend::Hip);
     EXPECT_EQ(kernelCount(graph), 9);
-    EXPECT_EQ(graph.nodes.at(5).kind, NodeKind::Memset);
-    EXPECT_EQ(graph.nodes.at(5).detail, "1 KiB");
-    EXPECT_EQ(graph.nodes[1].name, "blur_rows");
-    EXPECT_EQ(graph.nodes[1].kernel.grid, (Value{64, 32, 1}));
-    EXPECT_EQ(graph.nodes[1].kernel.block, (Value{16, 16, 1}));
+    // Breadth first: the fill is the second root.
+    EXPECT_EQ(graph.nodes.at(1).kind, NodeKind::Memset);
+    EXPECT_EQ(graph.nodes.at(1).detail, "1 KiB");
+    EXPECT_EQ(graph.nodes[2].name, "blur_rows");
+    EXPECT_EQ(graph.nodes[2].kernel.grid, (Value{64, 32, 1}));
+    EXPECT_EQ(graph.nodes[2].kernel.block, (Value{16, 16, 1}));
     EXPECT_THAT(unavailableReason(graph, Attribute::Priority), HasSubstr(GetParam() == 502 ? "no kernel node attributes"
                                                                          : GetParam() < 602 ? "before ROCm 6.2"
                                                                                             : "refuses every"));

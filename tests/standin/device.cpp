@@ -31,6 +31,12 @@ Driver& standin::driver()
     return *instance;
 }
 
+void standin::noteUse(CUfunction function)
+{
+    if (function->isUnloaded)
+        log("violation: a kernel was asked about after its module was unloaded");
+}
+
 CUcontext standin::currentContext()
 {
     return contextStack.empty() || !driver().context.active ? nullptr : contextStack.back();
@@ -261,6 +267,24 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
     return give(function, &module->functions.try_emplace(name, found).first->second);
 }
 
+CUresult cuModuleUnload(CUmodule module)
+{
+    for (auto& [name, function] : module->functions)
+        function.isUnloaded = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxCreate(CUgreenCtx* green, CUdevResourceDesc, CUdevice, unsigned)
+{
+    static CUctx_st context;
+    return give(green, reinterpret_cast<CUgreenCtx>(&context));
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext* context, CUgreenCtx green)
+{
+    return give(context, reinterpret_cast<CUcontext>(green));
+}
+
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel)
 {
     return give(function, reinterpret_cast<CUfunction>(kernel));
@@ -269,12 +293,14 @@ CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel)
 CUresult cuFuncGetName(const char** name, CUfunction function)
 {
     MAY_FAIL;
+    noteUse(function);
     return give(name, function->name.c_str());
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction)
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function)
 {
     MAY_FAIL;
+    noteUse(function);
     return give(value, attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0);
 }
 

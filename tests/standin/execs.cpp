@@ -195,6 +195,7 @@ double run(const CUgraph_st& graph, const CUgraphExec_st& exec, int streamPriori
                  std::to_string(share) + ",k" +
                  std::to_string(node.attribute(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim.x) + ",w" +
                  std::to_string(node.attribute(CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW).accessPolicyWindow.num_bytes);
+        trace += node.parameters.kernel.ctx ? ",green" : "";
     }
     return time;
 }
@@ -223,6 +224,7 @@ CUresult launch(CUgraphExec exec, CUstream stream)
     auto& timeline = stream->timeline;
     timeline.join(exec->lastLaunch);
     timeline.join(driver().awaited, false);
+    timeline.join(seenByThisThread(), false);
     const auto [lastStream, lastNumber] = driver().lastLaunch;
     std::string trace = timeline.latestByStream[lastStream] < lastNumber ? "unordered launch" : "launch";
     trace += " exec" + std::to_string(exec->number) + " flags" + std::to_string(exec->flags);
@@ -303,6 +305,7 @@ CUresult cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateRes
         return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     for (const auto& [node, source] : pairs)
         carryOver(*node, *source);
+    exec->graph->userObjects = graph->userObjects;
     return CUDA_SUCCESS;
 }
 
@@ -317,6 +320,14 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode source, co
     setLaunch(*node, *parameters);
     node->changedSinceUpload = true;
     return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecNodeSetParams(CUgraphExec exec, CUgraphNode source, CUgraphNodeParams* parameters)
+{
+    LOCKED;
+    CUgraphNode node = nullptr;
+    const auto status = cuGraphNodeFindInClone(&node, source, exec->graph.get());
+    return status == CUDA_SUCCESS ? cuGraphNodeSetParams(node, parameters) : status;
 }
 
 CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode source, unsigned enabled)
@@ -336,10 +347,11 @@ CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode source, unsigned en
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphUpload(CUgraphExec exec, CUstream)
+CUresult cuGraphUpload(CUgraphExec exec, CUstream stream)
 {
     MAY_FAIL_IF(exec->graph->isClone);
     LOCKED;
+    resolve(stream)->timeline.join(exec->lastLaunch);
     upload(*exec);
     return CUDA_SUCCESS;
 }

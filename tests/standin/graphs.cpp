@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 using namespace standin;
 
@@ -13,6 +14,8 @@ template <typename T>
 CUresult readParameters(CUgraphNode node, CUgraphNodeType type, T* out, const auto& stored)
 {
     static_assert(sizeof(T) <= sizeof stored);
+    if (node->owner->isDestroyed)
+        log("violation: a node was read after its child graph was replaced");
     std::memcpy(out, &stored, sizeof(T));
     return node->type == type ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
@@ -96,6 +99,7 @@ std::unique_ptr<CUgraph_st> CUgraph_st::copy() const
     auto clone = std::make_unique<CUgraph_st>();
     clone->isClone = isClone;
     clone->edgesAdded = edgesAdded;
+    clone->userObjects = userObjects;
     for (const auto& source : nodes) {
         auto& node = *clone->nodes.emplace_back(std::make_unique<CUgraphNode_st>(*source));
         node.owner = clone.get();
@@ -171,6 +175,11 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
     MAY_FAIL_IF(graph->isClone);
     CUgraphNodeParams parameters{};
     std::memcpy(&parameters.kernel, launch, sizeof *launch);
+    // The context counts only for a kernel that is not given as a function.
+    if (auto& kernel = parameters.kernel; kernel.func)
+        kernel.ctx = nullptr;
+    else
+        kernel.func = reinterpret_cast<CUfunction>(kernel.kern);
     return addNode(node, graph, after, nullptr, count, parameters);
 }
 
@@ -309,6 +318,32 @@ CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PAR
 {
     MAY_FAIL;
     setLaunch(*node, *launch);
+    return CUDA_SUCCESS;
+}
+
+/// Only for a child graph. Its old nodes are kept, so that their use shows.
+CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams* parameters)
+{
+    if (parameters->type != CU_GRAPH_NODE_TYPE_GRAPH)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    LOCKED;
+    static auto& replaced = *new std::vector<std::shared_ptr<CUgraph_st>>;
+    replaced.push_back(std::exchange(node->bodies.at(0), parameters->graph.graph->copy()));
+    replaced.back()->isDestroyed = true;
+    replaced.back()->userObjects.clear();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned, unsigned)
+{
+    return give(object, new CUuserObject_st{{data, destroy}});
+}
+
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned, unsigned flags)
+{
+    graph->userObjects.push_back(object->reference);
+    if (flags == CU_GRAPH_USER_OBJECT_MOVE)
+        delete object;
     return CUDA_SUCCESS;
 }
 

@@ -26,6 +26,7 @@ struct CUctx_st {
 struct CUfunc_st {
     std::string name;
     std::vector<std::size_t> parameterSizes;
+    bool isUnloaded = false;
 };
 
 struct CUmod_st {
@@ -46,12 +47,20 @@ struct CUstream_st {
     int priority = 0;
     bool capturing = false;
     Timeline timeline;
+    bool isDestroyed = false;
 };
 
 struct CUevent_st {
     int generation = 0;
     bool recorded = false;
     Timeline timeline;
+    CUstream lastStream = nullptr;
+    bool hasTiming = true;
+};
+
+/// The program's own reference. The destructor runs when the last copy of this has gone.
+struct CUuserObject_st {
+    std::shared_ptr<void> reference;
 };
 
 using Attributes = std::map<CUlaunchAttributeID, CUlaunchAttributeValue>;
@@ -84,6 +93,8 @@ struct CUgraph_st {
     std::vector<std::unique_ptr<CUgraphNode_st>> nodes;
     bool isClone = false; ///< No test program clones, so this tells the agent's graphs and execs from the program's.
     std::uint64_t edgesAdded = 0;
+    std::vector<std::shared_ptr<void>> userObjects; ///< Clones and execs retain them too.
+    bool isDestroyed = false;                       ///< A child graph that has been replaced.
 
     std::unique_ptr<CUgraph_st> copy() const;
     bool holds(const std::function<bool(const CUgraphNode_st&)>& wanted) const;
@@ -117,6 +128,7 @@ struct Driver {
     std::pair<const void*, std::uint64_t> lastLaunch;
     Timeline seenEnded; ///< What the host has found to be over, by waiting or by asking.
     Timeline awaited;   ///< What the host has waited for, which every later launch comes after.
+    std::map<int, Timeline> seenByThread;
     // For the stand-in profilers.
     std::atomic<bool> profilerIsStarting = false;
     void (*launchObserver)(std::uint64_t correlation) = nullptr;
@@ -124,6 +136,8 @@ struct Driver {
 };
 
 Driver& driver();
+/// What this thread has found to be over, which its later launches come after.
+Timeline& seenByThisThread();
 CUcontext currentContext();
 CUstream resolve(CUstream stream, bool perThread = false);
 
@@ -157,6 +171,9 @@ void noteUnsafeCall(const char* name);
 
 /// Logs a violation where the real CUPTI would crash.
 void noteDestruction();
+
+/// Logs a violation where a real driver would read freed memory.
+void noteUse(CUfunction function);
 
 void setArguments(CUgraphNode_st& node, void** values);
 void setLaunch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch);

@@ -2,6 +2,8 @@
 
 #include "tests/standin/model.h"
 
+#include <unistd.h>
+
 using namespace standin;
 
 namespace {
@@ -28,6 +30,11 @@ void Timeline::join(const Timeline& other, bool withTime)
         latestByStream[stream] = std::max(latestByStream[stream], launch);
 }
 
+Timeline& standin::seenByThisThread()
+{
+    return driver().seenByThread[::gettid()];
+}
+
 CUstream standin::resolve(CUstream stream, bool perThread)
 {
     if (stream == CU_STREAM_PER_THREAD || (!stream && perThread))
@@ -38,7 +45,8 @@ CUstream standin::resolve(CUstream stream, bool perThread)
 CUresult standin::elapsedTime(float* milliseconds, CUevent start, CUevent end)
 {
     LOCKED;
-    if (const auto status = cuEventQuery(start); status != CUDA_SUCCESS || !start->recorded || !end->recorded)
+    if (const auto status = cuEventQuery(start);
+        status != CUDA_SUCCESS || !start->recorded || !end->recorded || !start->hasTiming || !end->hasTiming)
         return CUDA_ERROR_INVALID_HANDLE;
     return give(milliseconds, static_cast<float>((end->timeline.microseconds - start->timeline.microseconds) / 1000));
 }
@@ -111,12 +119,14 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode)
     return CUDA_SUCCESS;
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned)
+CUresult cuEventCreate(CUevent* event, unsigned flags)
 {
     MAY_FAIL;
     if (fails("events"))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    return give(event, new CUevent_st{driver().context.generation, false, {}}, needsContext());
+    return give(event,
+                new CUevent_st{driver().context.generation, false, {}, nullptr, (flags & CU_EVENT_DISABLE_TIMING) == 0},
+                needsContext());
 }
 
 CUresult cuEventDestroy(CUevent event)
@@ -136,7 +146,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
         log("violation: an event was recorded into a capture");
     const auto status = checked(event);
     if (status == CUDA_SUCCESS)
-        *event = {event->generation, true, resolve(stream)->timeline};
+        *event = {event->generation, true, resolve(stream)->timeline, resolve(stream), event->hasTiming};
     return status;
 }
 
@@ -156,6 +166,7 @@ CUresult cuEventQuery(CUevent event)
     LOCKED;
     noteUnsafeCall("cuEventQuery");
     driver().seenEnded.join(event->timeline);
+    seenByThisThread().join(event->timeline);
     return checked(event);
 }
 

@@ -104,6 +104,93 @@ int getAttribute(CUgraphNode node, int id, hipKernelNodeAttrValue& value)
     return release() < 503 ? hipErrorNotSupported : inUse != 0 && inUse != id ? hipErrorInvalidValue : hipSuccess;
 }
 
+/// As HIP lists them: breadth first from the roots, along each node's edges in the order in which they were added.
+std::vector<CUgraphNode> breadthFirst(const CUgraph_st& graph)
+{
+    std::vector<std::map<std::uint64_t, CUgraphNode>> successors(graph.nodes.size());
+    std::vector<std::size_t> unmet;
+    std::vector<CUgraphNode> order;
+    for (const auto& node : graph.nodes) {
+        for (const auto& dependency : node->dependencies)
+            successors[dependency.node][dependency.sequence] = node.get();
+        if (unmet.emplace_back(node->dependencies.size()) == 0)
+            order.push_back(node.get());
+    }
+    for (std::size_t at = 0; at < order.size(); ++at)
+        for (const auto& [sequence, next] : successors[order[at]->position])
+            if (--unmet[next->position] == 0)
+                order.push_back(next);
+    return order;
+}
+
+int listNodes(CUgraph graph, CUgraphNode* nodes, size_t* count)
+{
+    *count = nodes ? std::min(*count, graph->nodes.size()) : graph->nodes.size();
+    if (nodes)
+        std::copy_n(breadthFirst(*graph).begin(), *count, nodes);
+    return hipSuccess;
+}
+
+/// For the calls that follow hipStreamLegacy as a pointer.
+CUstream dereferenced(CUstream stream)
+{
+    if (stream == CU_STREAM_LEGACY)
+        log("violation: hipStreamLegacy was followed as a pointer");
+    return stream;
+}
+
+thread_local CUgraph capturedGraph = nullptr;
+
+int beginCapture(CUstream stream)
+{
+    cuGraphCreate(&capturedGraph, 0);
+    return cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+int endCapture(CUstream stream, CUgraph* graph)
+{
+    const auto status = cuStreamEndCapture(stream, graph);
+    cuGraphDestroy(std::exchange(*graph, std::exchange(capturedGraph, nullptr)));
+    return status;
+}
+
+/// That the launch is cooperative goes into a field that no getter reads.
+int captureLaunch(CUfunction function, unsigned blocks, void** arguments)
+{
+    if (!capturedGraph)
+        return hipErrorNotSupported;
+    const CUDA_KERNEL_NODE_PARAMS launch{function, blocks, 1, 1, 32, 1, 1, 0, arguments, nullptr, nullptr, nullptr};
+    CUgraphNode node = nullptr;
+    return cuGraphAddKernelNode(&node, capturedGraph, nullptr, 0, &launch);
+}
+
+/// From ROCm 6.2, querying an event or waiting for it looks at its last stream, whatever the capture mode.
+CUevent lookedAt(CUevent event)
+{
+    LOCKED;
+    if (const auto* stream = event->lastStream;
+        release() >= 602 && stream && (stream->capturing || stream->isDestroyed))
+        log(stream->capturing ? "violation: an event's query invalidated a capture"
+                              : "violation: a destroyed stream was read");
+    return event;
+}
+
+int waitForEvent(CUstream stream, CUevent event)
+{
+    LOCKED;
+    if (release() >= 602 && event->lastStream && event->lastStream->capturing)
+        return hipErrorStreamCaptureIsolation;
+    return cuStreamWaitEvent(stream, event, 0);
+}
+
+int destroyStream(CUstream stream)
+{
+    LOCKED;
+    static auto& destroyed = *new std::vector<CUstream>;
+    destroyed.emplace_back(stream)->isDestroyed = true;
+    return hipSuccess;
+}
+
 /// Pairs nodes by position, never compares where edges lead, and has changed the earlier nodes when it fails.
 int update(CUgraphExec exec, CUgraph graph, hipGraphNode_t* errorNode, hipGraphExecUpdateResult* result)
 {
@@ -117,9 +204,11 @@ int update(CUgraphExec exec, CUgraph graph, hipGraphNode_t* errorNode, hipGraphE
     };
     if (exec->graph->nodes.size() != graph->nodes.size())
         return fail(hipGraphExecUpdateErrorTopologyChanged, nullptr);
-    for (std::size_t at = 0; at < graph->nodes.size(); ++at) {
-        auto& node = *exec->graph->nodes[at];
-        auto& source = *graph->nodes[at];
+    const auto olds = breadthFirst(*exec->graph);
+    const auto news = breadthFirst(*graph);
+    for (std::size_t at = 0; at < news.size(); ++at) {
+        auto& node = *olds[at];
+        auto& source = *news[at];
         if (node.type != source.type)
             return fail(hipGraphExecUpdateErrorNodeTypeChanged, &source);
         if (release() >= 602 && node.dependencies.size() != source.dependencies.size())
@@ -202,28 +291,34 @@ hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t bytes) { HIP_CALL
 hipError_t hipModuleLoadData(hipModule_t* module, const void* code) { HIP_CALL(cuModuleLoadData(Model(module), code)); }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) { HIP_CALL(findFunction(Model(function), Model(module), name)); }
 hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute which, hipFunction_t) { HIP_CALL(answer(value, which == HIP_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0)); }
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* pointer) { HIP_CALL(cuIpcGetMemHandle(Model(handle), addressOf(pointer))); }
+hipError_t hipLaunchCooperativeKernel(const void* function, dim3 grid, dim3, void** arguments, unsigned, hipStream_t) { HIP_CALL(captureLaunch(Model(function), grid.x, arguments)); }
+hipError_t hipDrvLaunchKernelEx(const CUlaunchConfig* launch, hipFunction_t function, void** arguments, void**) { HIP_CALL(captureLaunch(Model(function), launch->gridDimX, arguments)); }
 const char* hipKernelNameRef(hipFunction_t function) { return CUfunction(Model(function))->name.c_str(); }
 const char* hipKernelNameRefByPtr(const void*, hipStream_t) { return nullptr; }
 
 hipError_t hipStreamCreate(hipStream_t* stream) { HIP_CALL(cuStreamCreate(Model(stream), 0)); }
+hipError_t hipStreamDestroy(hipStream_t stream) { HIP_CALL(destroyStream(Model(stream))); }
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) { HIP_CALL(beginCapture(Model(stream))); }
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) { HIP_CALL(endCapture(Model(stream), Model(graph))); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { HIP_CALL(cuStreamSynchronize(Model(stream))); }
-hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) { HIP_CALL(cuStreamGetPriority(Model(stream), priority)); }
+hipError_t hipStreamGetPriority(hipStream_t stream, int* priority) { HIP_CALL(cuStreamGetPriority(dereferenced(Model(stream)), priority)); }
 hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) { HIP_CALL(cuStreamIsCapturing(Model(stream), Model(status))); }
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { HIP_CALL(cuStreamWaitEvent(Model(stream), Model(event), 0)); }
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { HIP_CALL(waitForEvent(Model(stream), Model(event))); }
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { HIP_CALL(cuThreadExchangeStreamCaptureMode(Model(mode))); }
 int hipGetStreamDeviceId(hipStream_t) { return 0; }
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { HIP_CALL(cuEventCreate(Model(event), flags)); }
 hipError_t hipEventDestroy(hipEvent_t event) { HIP_CALL(cuEventDestroy(Model(event))); }
-hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { HIP_CALL(cuEventRecord(Model(event), Model(stream))); }
-hipError_t hipEventQuery(hipEvent_t event) { HIP_CALL(cuEventQuery(Model(event))); }
-hipError_t hipEventSynchronize(hipEvent_t event) { HIP_CALL(cuEventSynchronize(Model(event))); }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { HIP_CALL(cuEventRecord(Model(event), dereferenced(Model(stream)))); }
+hipError_t hipEventQuery(hipEvent_t event) { HIP_CALL(cuEventQuery(lookedAt(Model(event)))); }
+hipError_t hipEventSynchronize(hipEvent_t event) { HIP_CALL(cuEventSynchronize(lookedAt(Model(event)))); }
 hipError_t hipEventElapsedTime(float* time, hipEvent_t start, hipEvent_t end) { HIP_CALL(elapsedTime(time, Model(start), Model(end))); }
 
 hipError_t hipGraphCreate(hipGraph_t* graph, unsigned) { HIP_CALL(cuGraphCreate(Model(graph), 0)); }
 hipError_t hipGraphDestroy(hipGraph_t graph) { HIP_CALL(cuGraphDestroy(Model(graph))); }
 hipError_t hipGraphClone(hipGraph_t* clone, hipGraph_t graph) { HIP_CALL(cuGraphClone(Model(clone), Model(graph))); }
 hipError_t hipGraphNodeFindInClone(hipGraphNode_t* found, hipGraphNode_t node, hipGraph_t clone) { HIP_CALL(cuGraphNodeFindInClone(Model(found), Model(node), Model(clone))); }
-hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* count) { HIP_CALL(cuGraphGetNodes(Model(graph), Model(nodes), count)); }
+hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* count) { HIP_CALL(listNodes(Model(graph), Model(nodes), count)); }
 hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t* from, hipGraphNode_t* to, size_t* count) { HIP_CALL(cuGraphGetEdges(Model(graph), Model(from), Model(to), nullptr, count)); }
 hipError_t hipGraphAddDependencies(hipGraph_t, const hipGraphNode_t* from, const hipGraphNode_t* to, size_t count) { HIP_CALL(addEdges(Model(from), Model(to), count)); }
 hipError_t hipGraphRemoveDependencies(hipGraph_t, const hipGraphNode_t* from, const hipGraphNode_t* to, size_t count) { HIP_CALL(removeEdges(Model(from), Model(to), count)); }
