@@ -81,20 +81,28 @@ void* hookedDlsym(void* library, const char* name)
     return found;
 }
 
-/// All of the hooked functions take at most seven integers or pointers.
-using AnyHook = int (*)(Word, Word, Word, Word, Word, Word, Word);
+template <typename... Words>
+using AnyHook = int (*)(Words...);
 
-__attribute__((noinline)) AnyHook findHook(std::atomic<AnyHook>& hook, const char* name)
+template <typename... Words>
+__attribute__((noinline)) AnyHook<Words...> findHook(std::atomic<void*>& hook, const char* name)
 {
     constexpr int notFound = 500;
     void* real = driverSymbol(name);
     // Another implementation of the API, under a name of its own, is only passed on to.
     void* next = real ? hookForSymbol(name, real) : realDlsym(RTLD_NEXT, name);
     if (!next)
-        return [](Word, Word, Word, Word, Word, Word, Word) { return notFound; };
-    hook = reinterpret_cast<AnyHook>(next);
+        return [](Words...) { return notFound; };
+    hook = next;
     ::dlerror();
-    return hook;
+    return reinterpret_cast<AnyHook<Words...>>(next);
+}
+
+template <typename... Words>
+__attribute__((always_inline)) inline int callHook(std::atomic<void*>& hook, const char* name, Words... words)
+{
+    const auto known = reinterpret_cast<AnyHook<Words...>>(hook.load());
+    return (known ? known : findHook<Words...>(hook, name))(words...);
 }
 
 } // namespace
@@ -181,12 +189,21 @@ dlsym:
 #error "The agent needs x86-64 or arm64."
 #endif
 
+// These functions take at most seven integers or pointers.
 #define ENTRY(name)                                                                                                    \
     GRAPHTUNE_EXPORT int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g)                                  \
     {                                                                                                                  \
-        static constinit std::atomic<AnyHook> hook = nullptr;                                                          \
-        const AnyHook known = hook;                                                                                    \
-        return (known ? known : findHook(hook, #name))(a, b, c, d, e, f, g);                                           \
+        static constinit std::atomic<void*> hook = nullptr;                                                            \
+        return callHook(hook, #name, a, b, c, d, e, f, g);                                                             \
+    }
+
+// These can take structures by value, and get as many words as CallWords has.
+#define OBSERVED(name)                                                                                                 \
+    GRAPHTUNE_EXPORT int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k,  \
+                              Word l, Word m, Word n)                                                                  \
+    {                                                                                                                  \
+        static constinit std::atomic<void*> hook = nullptr;                                                            \
+        return callHook(hook, #name, a, b, c, d, e, f, g, h, i, j, k, l, m, n);                                        \
     }
 
 ENTRY(hipGraphInstantiate)
@@ -214,6 +231,26 @@ ENTRY(hipGraphExecExternalSemaphoresSignalNodeSetParams)
 ENTRY(hipGraphExecExternalSemaphoresWaitNodeSetParams)
 ENTRY(hipDrvGraphExecMemcpyNodeSetParams)
 ENTRY(hipDrvGraphExecMemsetNodeSetParams)
+OBSERVED(hipCtxEnablePeerAccess)
+OBSERVED(hipIpcGetMemHandle)
+OBSERVED(hipIpcOpenMemHandle)
+OBSERVED(hipMemExportToShareableHandle)
+OBSERVED(hipMemImportFromShareableHandle)
+OBSERVED(hipMemGetHandleForAddressRange)
+OBSERVED(hipMemPoolExportToShareableHandle)
+OBSERVED(hipMemPoolImportFromShareableHandle)
+OBSERVED(hipMemPoolSetAccess)
+OBSERVED(hipMemSetAccess)
+OBSERVED(hipImportExternalMemory)
+OBSERVED(hipGraphRetainUserObject)
+OBSERVED(hipModuleUnload)
+OBSERVED(hipLibraryUnload)
+OBSERVED(hipDeviceEnablePeerAccess)
+OBSERVED(hipLaunchCooperativeKernel)
+OBSERVED(hipLaunchCooperativeKernel_spt)
+OBSERVED(hipModuleLaunchCooperativeKernel)
+OBSERVED(hipLaunchKernelExC)
+OBSERVED(hipDrvLaunchKernelEx)
 
 #if GRAPHTUNE_WITH_CUDA
 ENTRY(cuGetProcAddress)
@@ -253,6 +290,24 @@ ENTRY(cuGraphExecEventRecordNodeSetEvent)
 ENTRY(cuGraphExecEventWaitNodeSetEvent)
 ENTRY(cuGraphExecExternalSemaphoresSignalNodeSetParams)
 ENTRY(cuGraphExecExternalSemaphoresWaitNodeSetParams)
+OBSERVED(cuCtxEnablePeerAccess)
+OBSERVED(cuIpcGetMemHandle)
+OBSERVED(cuIpcOpenMemHandle)
+OBSERVED(cuMemExportToShareableHandle)
+OBSERVED(cuMemImportFromShareableHandle)
+OBSERVED(cuMemGetHandleForAddressRange)
+OBSERVED(cuMemPoolExportToShareableHandle)
+OBSERVED(cuMemPoolImportFromShareableHandle)
+OBSERVED(cuMemPoolSetAccess)
+OBSERVED(cuMemSetAccess)
+OBSERVED(cuImportExternalMemory)
+OBSERVED(cuGraphRetainUserObject)
+OBSERVED(cuModuleUnload)
+OBSERVED(cuLibraryUnload)
+OBSERVED(cuIpcOpenMemHandle_v2)
+OBSERVED(cuMulticastCreate)
+OBSERVED(cuMulticastAddDevice)
+OBSERVED(cuGreenCtxCreate)
 #endif
 
 } // namespace graphtune

@@ -46,6 +46,21 @@ struct FunctionAttributes {
     std::size_t sharedBytes;
 };
 
+struct LaunchAttribute {
+    int id;
+    alignas(void*) std::array<int, 16> value;
+};
+
+/// hipLaunchConfig_t and HIP_LAUNCH_CONFIG, of ROCm 7. They differ only in the width of the shared bytes.
+struct LaunchConfiguration {
+    std::array<unsigned, 3> grid;
+    std::array<unsigned, 3> block;
+    unsigned sharedBytes;
+    void* stream;
+    const LaunchAttribute* attributes;
+    unsigned attributeCount;
+};
+
 constexpr int windowAttribute = 1;
 constexpr int cooperativeAttribute = 2;
 constexpr int priorityAttribute = 8;

@@ -74,7 +74,7 @@ struct CudaFixture {
         step = newStep;
         target = state + word * sizeof(unsigned);
         arguments = {&target, &step};
-        return {kernel, blocks, 1, 1, 32, 1, 1, 0, arguments.data(), nullptr, nullptr, nullptr};
+        return {kernel, blocks, 1, 1, 32, 1, 1, sharedBytes, arguments.data(), nullptr, nullptr, nullptr};
     }
 
     CUgraphNode addKernel(CUgraph graph, unsigned newStep, const std::vector<CUgraphNode>& after = {},
@@ -163,6 +163,7 @@ struct CudaFixture {
     CUdeviceptr state = 0;
     CUdeviceptr target = 0;
     unsigned blocks = 4;
+    unsigned sharedBytes = 0;
     unsigned step = 0;
     std::array<void*, 2> arguments{};
 };

@@ -5,6 +5,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "tests/programs/cuda_fixture.h"
+#include "tests/programs/graph_hazards.h"
 #include "tests/programs/hip_fixture.h"
 #include "tests/programs/signals.h"
 #include "tests/programs/slices.h"
@@ -74,6 +75,23 @@ public:
             launch();
             if (pause > 0)
                 ::usleep(pause);
+        }
+    }
+
+    /// Does `what` at SIGUSR1. Between launches it leaves its exec alone, or else "sets" a node or "updates" it.
+    void interrupted(const std::string& what, const std::string& between)
+    {
+        m_streams[1] = m_gpu.newStream();
+        for (; stopAsked == 0; ::usleep(200)) {
+            if (changeAsked.exchange(0) != 0) {
+                what == "many" ? many(120, 1000) : interrupt(m_gpu, what);
+                say("interrupted");
+            }
+            if (between == "sets")
+                m_gpu.setStep(m_exec, m_nodes[3], m_steps[3] = m_random(), wordOf(3));
+            else if (between == "updates")
+                updateFromFreshGraph();
+            launch();
         }
     }
 
@@ -267,6 +285,16 @@ void run(const std::vector<std::string>& words)
         return at < words.size() ? std::stoull(words[at]) : otherwise;
     };
     const auto& scenario = words.at(2);
+    if (scenario == "hazard") {
+        Gpu gpu;
+        runHazard(gpu, words.at(3));
+        std::puts("correct");
+        return;
+    }
+    if (scenario == "shared-first") {
+        Gpu gpu;
+        interrupt(gpu, "ipc");
+    }
     Program<Gpu> program(scenario == "mixed" ? number(3, 1) : 1);
     if (scenario == "mixed")
         program.mixed(number(4, UINT64_MAX));
@@ -274,6 +302,10 @@ void run(const std::vector<std::string>& words)
         program.updating(number(3, UINT64_MAX), number(4, 200));
     else if (scenario == "steady")
         program.steady(number(3, 0), number(4, 0));
+    else if (scenario == "interrupted")
+        program.interrupted(words.at(3), words.size() > 4 ? words[4] : "");
+    else if (scenario == "shared-first")
+        program.updating(number(3, UINT64_MAX), 200);
     else if (scenario == "churning")
         program.churning();
     else if (scenario == "forking")

@@ -1,5 +1,6 @@
 #include "core/agent/cuda/access_windows.h"
 #include "core/agent/cuda/node_reader.h"
+#include "core/agent/exec/process_facts.h"
 #include "core/agent/guard.h"
 #include "core/agent/loader.h"
 #include "core/drivers/cuda_attributes.h"
@@ -86,11 +87,17 @@ public:
     KernelLaunch launchOf(NodeHandle kernel) const override
     {
         const auto launch = kernelParameters(driverNode(kernel));
-        return {launch.func, {launch.gridDimX, launch.gridDimY, launch.gridDimZ}};
+        return {launch.func,
+                {launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+                {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                launch.sharedMemBytes};
     }
 
     NodeHandle recreate(GraphHandle graph, NodeHandle kernel) const override
     {
+        // A new node ignores the context that it is given with a function, and no getter promises a node's own.
+        if (processFacts.usesGreenContexts)
+            throw Error("The program uses green contexts, which a kernel would leave if its branch were moved.");
         const auto launch = kernelParameters(driverNode(kernel));
         CUgraphNode twin = nullptr;
         check(cuda().cuGraphAddKernelNode(&twin, reinterpret_cast<CUgraph>(graph), nullptr, 0, &launch),
@@ -131,6 +138,21 @@ public:
         result = cuda().cuGraphUpload(reinterpret_cast<CUgraphExec>(exec), stream);
         cuda().cuStreamDestroy(stream);
         return result;
+    }
+
+    Status comeAfter(ExecHandle exec, StreamHandle stream) const override
+    {
+        return cuda().cuGraphUpload(reinterpret_cast<CUgraphExec>(exec), reinterpret_cast<CUstream>(stream));
+    }
+
+    unsigned markerFlags() const override { return CU_EVENT_DISABLE_TIMING; }
+    Status queryMarker(EventHandle marker) const override
+    {
+        return cuda().cuEventQuery(reinterpret_cast<CUevent>(marker));
+    }
+    Status awaitMarker(EventHandle marker) const override
+    {
+        return cuda().cuEventSynchronize(reinterpret_cast<CUevent>(marker));
     }
 
     bool resetCache() const override { return cuda().cuCtxResetPersistingL2Cache() == CUDA_SUCCESS; }

@@ -1,5 +1,6 @@
 #include "core/agent/cuda/node_reader.h"
 #include "core/agent/exec/handlers.h"
+#include "core/agent/exec/observed_calls.h"
 #include "core/agent/loader.h"
 
 namespace graphtune {
@@ -126,6 +127,10 @@ CUresult getProcAddress(CUresult (*real)(const char*, void**, int, cuuint64_t, F
     const auto result = real(name, function, version, flags, found...);
     if (result != CUDA_SUCCESS || !name || !function || !*function || !isHookedCudaSymbol(name))
         return result;
+    if (const auto observer = observerOf(name)) {
+        *function = observer(*function);
+        return result;
+    }
     // A later release may give a known name another signature; it then also gives it another address.
     constexpr int newestKnownVersion = 13000;
     void* known = *function;
@@ -198,13 +203,16 @@ void* hookForLookUp(std::string_view name, int version, cuuint64_t flags, void* 
 
 bool isHookedCudaSymbol(std::string_view symbol)
 {
-    return symbol.starts_with("cu") && (setsNodeOfExec(symbol) || std::ranges::count(hooks, symbol, &Hook::symbol) > 0);
+    return symbol.starts_with("cu") &&
+           (setsNodeOfExec(symbol) || observerOf(symbol) || std::ranges::count(hooks, symbol, &Hook::symbol) > 0);
 }
 
 void* cudaHookFor(std::string_view symbol, void* real)
 {
     if (setsNodeOfExec(symbol))
         return Shared::wrapSetter(real, graphLevelTwin(cudaLibrary(), symbol));
+    if (const auto observer = observerOf(symbol))
+        return observer(real);
     const auto* hook = std::ranges::find(hooks, symbol, &Hook::symbol);
     return hook == hooks.end() ? real : hook->wrap(real);
 }

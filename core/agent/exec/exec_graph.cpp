@@ -3,6 +3,7 @@
 #include "core/agent/agent.h"
 #include "core/agent/exec/thunks.h"
 #include "core/agent/guard.h"
+#include "core/analysis/coupling.h"
 #include "core/analysis/edit_rules.h"
 #include "core/analysis/variant_rules.h"
 #include "core/base/clock.h"
@@ -30,12 +31,15 @@ PackedGraph describeGently(const ExecGraph::Birth& birth, const Skeleton& skelet
 
 } // namespace
 
-std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth)
+std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth, std::optional<Restorer>& recipeEdits)
 {
     const auto& runtime = birth.residence->runtime;
-    auto skeleton = Skeleton::of(runtime, birth.source);
+    auto skeleton = birth.listed ? std::move(*birth.listed) : Skeleton::of(runtime, birth.source);
     const StoredGraph graph(describeGently(birth, skeleton));
+    recipeEdits.reset();
     auto watched = std::make_shared<ExecGraph>(birth, graph, skeleton.structure());
+    // Another thread's new graph can take this one's share as soon as it has one.
+    const std::lock_guard lock(watched->m_driverMutex);
     try {
         // The distinct nodes show whether there is an obstacle; naming its node takes all of them.
         auto distinct = graph.frame();
@@ -44,17 +48,24 @@ std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth)
             throw Error("{}", variantBlocker(*graph.borrow()));
         if (!distinct.device || !birth.residence->context)
             throw Error("The program instantiated this graph with no current context, so its device is unknown.");
-        if (Agent::settings().takesEdits)
+        // The way back from a recipe is not given up for the sake of another graph.
+        if (Agent::settings().takesEdits && !watched->m_recipeCanTurnRisky)
+            watched->m_share.emplace(watched, skeleton.nodes.size());
+        if (Agent::settings().takesEdits || watched->m_recipeCanTurnRisky) {
             watched->m_copy.take(birth.source, std::move(skeleton), true);
+            watched->m_keepsCopy = true;
+        }
     } catch (const Error& error) {
-        watched->lock(error.what(), Route::AtNextStart);
+        watched->stopFollowing(error.what(), Route::AtNextStart);
     }
     return watched;
 }
 
 ExecGraph::ExecGraph(Birth& birth, const StoredGraph& graph, std::uint64_t structure)
     : WatchedGraph(graph, birth.nanoseconds), m_residence(birth.residence), m_runtime(m_residence->runtime),
-      m_flags(birth.flags), m_copy(m_residence, structure), m_recipe(std::move(birth.recipe)),
+      m_flags(birth.flags), m_copy(m_residence, structure), m_knowsOfSharing(graph.frame().sharesMemory),
+      m_recipe(std::move(birth.recipe)),
+      m_recipeCanTurnRisky(m_recipe && !Agent::settings().riskConfirmed && dependsOnCoupling(m_recipe->edits())),
       m_shownShape(graph.fingerprint().shape), m_order(m_residence)
 {
 }
@@ -66,8 +77,10 @@ try {
     if (const auto blocker = variantBlocker(graph); !blocker.empty())
         throw Error("{}", blocker);
     Outcome outcome;
-    pin(buildVariant(graph, GraphClone(source, std::move(skeleton), {m_residence}), {},
-                     {.edits = order, .calibration = {}, .searching = true}, outcome));
+    pin(buildVariant(
+        graph, GraphClone(source, std::move(skeleton), {m_residence}), recipeInForce(), {},
+        {.edits = order, .calibration = {}, .riskConfirmed = Agent::settings().riskConfirmed, .searching = true},
+        outcome));
     return true;
 } catch (const Error& error) {
     post(Noted{fmt::format("A graph runs without the recipe's branch order. {}", error.what())});
@@ -79,6 +92,9 @@ std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Var
     const auto* original = m_copy.current();
     if (!original || !Agent::settings().takesEdits)
         throw Error("This program was started for capture only.");
+    const std::lock_guard noUnload(processFacts.unloadMutex);
+    if (!kernelsAreLoaded())
+        throw Error("The program has just unloaded a module, which may have held this graph's kernels. Apply again.");
     const DriverScope scope(*m_residence);
     // Read again rather than kept, which would cost memory for each of thousands of graphs.
     const auto graph = describeGraph(m_runtime, original->skeleton, m_flags).unpack();
@@ -88,20 +104,47 @@ std::shared_ptr<Variant> ExecGraph::build(const ApplyCommand& command, const Var
     }
     requireAllowed(graph, command.edits, command.riskConfirmed);
     outcome.streamPriority = m_streamPriority;
-    auto variant = buildVariant(graph, *original, running ? running->edits : Edits(), command, outcome);
+    auto variant =
+        buildVariant(graph, *original, recipeInForce(), running ? running->edits : Edits(), command, outcome);
     unpin();
+    adopt(variant);
+    return variant;
+}
+
+void ExecGraph::adopt(const std::shared_ptr<ExecVariant>& variant)
+{
     for (const NodeId node : m_copy.disabled)
-        m_runtime.check(m_runtime.setEnabled(variant->exec.get(), variant->origin.skeleton.nodes[node].handle, 0),
+        m_runtime.check(m_runtime.setEnabled(variant->exec.get(), variant->nodeAt(node), 0),
                         "disable a node as the program has");
     if (variant->lastLaunch)
         m_outliving.push_back(variant);
-    return variant;
+}
+
+void ExecGraph::dropEndedVariants()
+{
+    std::erase_if(m_outliving, [](const auto& each) { return each.use_count() == 1 && !each->mayBeRunning(); });
+}
+
+void ExecGraph::serveWaiting()
+{
+    if (m_copy.current() && kernelsAreLoaded() && hasWaiting()) {
+        m_buildingSince = steadyNanoseconds();
+        applyWaiting();
+        m_buildingSince = 0;
+    }
+    if (!m_copy.current() && m_waitingUntil != 0 && steadyNanoseconds() > m_waitingUntil) {
+        m_waitingUntil = 0;
+        refuseWaiting("Graphtune's copy of this graph is behind the program's own changes, and no update has come to "
+                      "renew it.",
+                      Route::AtNextStart);
+    }
 }
 
 void ExecGraph::apply(const ApplyCommand& command)
 {
     const std::lock_guard lock(m_driverMutex);
-    if (!m_copy.current() && Agent::settings().takesEdits && postpone(command)) {
+    serveWaiting();
+    if ((!m_copy.current() || !kernelsAreLoaded()) && Agent::settings().takesEdits && postpone(command)) {
         m_waitingUntil = steadyNanoseconds() + updatePatienceNanoseconds;
         return;
     }
@@ -132,30 +175,46 @@ void ExecGraph::revert(const std::string& reason)
 void ExecGraph::lock(const std::string& reason, Route route)
 {
     const std::lock_guard lock(m_driverMutex);
-    stopFollowing(reason, route);
+    // The host may go away, and a recipe still has to be withdrawn.
+    if (m_recipeCanTurnRisky)
+        WatchedGraph::lock(reason, route);
+    else
+        stopFollowing(reason, route);
 }
 
 void ExecGraph::stopFollowing(const std::string& reason, Route route)
 {
     WatchedGraph::lock(reason, route);
-    m_copy.loseTrack();
-    m_copy.dropClone();
+    m_keepsCopy = false;
+    m_copy.release();
+    m_share.reset();
+    dropReplacement();
+}
+
+void ExecGraph::end()
+{
+    const std::lock_guard lock(m_driverMutex);
+    m_recipeCanTurnRisky = m_recipeIsWithdrawn = false;
+    m_wantsReplacement = false;
+    retire();
+    // They may retain user objects. Where destroying a running exec does harm, the program has waited for its own.
+    m_outliving.clear();
 }
 
 bool ExecGraph::collect(std::vector<Record>& records)
 {
     const std::lock_guard lock(m_driverMutex);
-    if (m_waitingUntil != 0 && steadyNanoseconds() > m_waitingUntil) {
-        m_waitingUntil = 0;
-        refuseWaiting("Graphtune's copy of this graph is behind the program's own changes, and no update has come to "
-                      "renew it.",
-                      Route::AtNextStart);
-    }
+    if (m_waitingUntil != 0)
+        serveWaiting();
     if (unfollowedFunctionInUse && !isLocked())
         stopFollowing("The program uses a graph function of a newer driver than Graphtune knows.", Route::NotApplied);
-    std::erase_if(m_outliving, [](const auto& each) { return each.use_count() == 1 && !each->mayBeRunning(); });
+    dropEndedVariants();
     std::ranges::move(std::exchange(m_collected, {}), std::back_inserter(records));
-    if (WatchedGraph::collect(records) || !m_outliving.empty())
+    const bool isAlive = WatchedGraph::collect(records);
+    for (const auto& record : records)
+        if (const auto* launches = std::get_if<Launches>(&record); launches && m_share)
+            m_share->noteLaunches(launches->total);
+    if (isAlive)
         return true;
     // Here, and not in the destructor, where no lock would keep the context alive.
     const std::lock_guard launchLock(m_launchMutex);
@@ -176,7 +235,7 @@ void ExecGraph::abandon()
 {
     m_residence->alive = false;
     dropStopwatches();
-    retire();
+    end();
 }
 
 bool ExecGraph::belongsHere(StreamHandle stream)
@@ -233,7 +292,12 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
 
     makeWayForBuild();
     auto plan = planLaunch();
-    const bool maySwap = plan.trial != 0 || plan.variant;
+    const auto* replacement = unfollowedFunctionInUse ? nullptr : m_replacement.get();
+    if (replacement && isKnown && !m_order.isMarked())
+        m_runtime.comeAfter(exec, ourStream);
+    if (replacement)
+        exec = replacement->exec.get();
+    const bool maySwap = plan.trial != 0 || plan.variant || replacement;
     // A profiler's records are matched to the nodes in the program's own order.
     if (plan.traced)
         plan.variant.reset();
@@ -260,9 +324,9 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
         return status;
     if (stopwatch)
         stopwatch->stop(ourStream);
-    if (arm == Arm::Variant)
-        variant->noteLaunch(ourStream);
-    m_order.noteLaunch(ourStream, arm, maySwap && atHome, arm == Arm::Variant && variant->editor.holdsCache());
+    if (const auto* ours = arm == Arm::Variant ? variant : replacement)
+        ours->noteLaunch(ourStream);
+    m_order.noteLaunch(ourStream, arm, maySwap && atHome, arm == Arm::Variant && variant->holdsCache);
     finishLaunch(plan, arm, std::move(stopwatch));
     plan = {};
     if (!errorPending)

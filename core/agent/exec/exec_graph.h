@@ -2,6 +2,8 @@
 
 #include "core/agent/exec/event_timing.h"
 #include "core/agent/exec/launch_order.h"
+#include "core/agent/exec/node_budget.h"
+#include "core/agent/exec/process_facts.h"
 #include "core/agent/exec/program_copy.h"
 #include "core/agent/exec/variant_builder.h"
 
@@ -18,22 +20,27 @@ public:
         std::uint64_t flags = 0;
         std::uint64_t nanoseconds = 0;
         std::optional<GraphEditor> recipe; ///< Whose edits the exec was made with.
+        std::optional<Skeleton> listed;    ///< Before those edits: HIP lists nodes in an order that depends on edges.
     };
 
-    /// Reads and clones the source at once, since the program may destroy it straight afterwards. Throws Error.
-    static std::shared_ptr<ExecGraph> create(Birth birth);
+    /// Reads and clones the source at once, since the program may destroy it straight afterwards. The
+    /// recipe's edits are undone in between. Throws Error.
+    static std::shared_ptr<ExecGraph> create(Birth birth, std::optional<Restorer>& recipeEdits);
     ExecGraph(Birth& birth, const StoredGraph& graph, std::uint64_t structure);
 
     /// Runs a copy of `source` with a recipe's branch order in place of the program's exec, for as long as the program
     /// does not change that. Returns false, with a note, if there can be none.
     bool pinOrder(GraphHandle source, const Edits& order);
 
-    /// Launches the program's exec or the variant, exactly once. `ourStream` is `stream` as our own calls name it.
-    Status launch(Launcher launcher, ExecHandle exec, StreamHandle stream, StreamHandle ourStream)
+    /// Launches the program's exec or the variant, exactly once. `perThread` if `launcher` is of that form.
+    Status launch(Launcher launcher, ExecHandle exec, StreamHandle stream, bool perThread)
     {
+        noteKernelsLoaded();
+        if (m_wantsReplacement.load(std::memory_order_relaxed))
+            replaceExec();
         const std::lock_guard lock(m_launchMutex);
-        if (!isIdle() || !m_order.isSettled())
-            return launchAsPlanned(launcher, exec, stream, ourStream);
+        if (!isIdle() || !m_order.isSettled() || m_replacement)
+            return launchAsPlanned(launcher, exec, stream, m_runtime.ownNameOf(stream, perThread));
         const auto status = launcher(exec, stream);
         if (status == exec_api::success)
             countLaunch();
@@ -49,6 +56,10 @@ public:
                           const std::function<bool(ExecHandle, NodeHandle)>& onExec);
     void beforeDisabling(ExecHandle exec);
     void followEnabling(NodeHandle node, unsigned enabled);
+    /// The process has begun to share memory. Edits that this makes risky stop, unless they were confirmed.
+    void followSharing();
+    /// The exec is about to be destroyed.
+    void end();
 
     void apply(const ApplyCommand& command) override;
     void revert(const std::string& reason) override;
@@ -64,31 +75,58 @@ public:
 
 private:
     std::shared_ptr<Variant> build(const ApplyCommand& command, const Variant* running, Outcome& outcome) override;
+    /// Disables the nodes that the program has, and keeps the exec for as long as it may run.
+    void adopt(const std::shared_ptr<ExecVariant>& variant);
+    void dropEndedVariants();
+    void serveWaiting();
+    /// The exec's kernels are loaded, since the program is using it.
+    void noteKernelsLoaded()
+    {
+        m_unloadsAtLastUse.store(processFacts.unloads.load(std::memory_order_relaxed), std::memory_order_relaxed);
+    }
+    bool kernelsAreLoaded() const { return m_unloadsAtLastUse == processFacts.unloads; }
+
     Status launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHandle stream, StreamHandle ourStream);
     void makeWayForBuild() const;
     bool belongsHere(StreamHandle stream);
     void noteStrayLaunch();
     std::unique_ptr<EventStopwatch> startStopwatch(Plan& plan, StreamHandle stream);
 
-    /// lock(), for work that runs aside while the mutex is held for it.
+    /// Locks the graph, and lets go of all that has to follow the program. The mutex is already held for it.
     void stopFollowing(const std::string& reason, Route route);
     /// Following the program's changes would cost it more than a branch order gains.
     void unpin();
-    void followUpdate(GraphHandle source, bool clone);
-    void reportFailure(GraphHandle source, const UpdateAnswer& answer, std::uint64_t nanoseconds);
-    /// Runs `change` on the variant, if there is one, and drops it if that throws.
+    void followUpdate(GraphHandle source, std::optional<Skeleton> listed);
+    void reportFailure(GraphHandle source, std::optional<Skeleton> refused, const UpdateAnswer& answer,
+                       std::uint64_t nanoseconds);
+    /// Runs `change` on each exec of ours, and drops one for which that throws.
     void mirror(const std::function<void(ExecVariant&)>& change);
+
+    // A recipe's edits are in the program's own exec, and no update takes them out. Where they have become risky, a
+    // replacement without them is launched in its place.
+    void withdrawRecipe(std::string_view why);
+    void replaceExec();
+    void dropReplacement();
+    const GraphEditor* recipeInForce() const { return m_recipe && !m_recipeIsWithdrawn ? &*m_recipe : nullptr; }
 
     const std::shared_ptr<Residence> m_residence;
     const Runtime& m_runtime;
-    const std::uint64_t m_flags;
     std::atomic<int> m_streamPriority = 0;
     std::atomic<std::uint64_t> m_buildingSince = 0; ///< While the agent's thread makes a variant.
+    std::atomic<std::uint64_t> m_unloadsAtLastUse = processFacts.unloads.load();
+    std::atomic<bool> m_wantsReplacement = false;
 
     /// Held while anything but a launch calls the driver for this graph. Taken before m_launchMutex.
     std::recursive_mutex m_driverMutex;
+    std::uint64_t m_flags; ///< Of the exec that runs as the original.
     ProgramCopy m_copy;
+    bool m_keepsCopy = false;
+    std::optional<BudgetShare> m_share;
+    StoredGraph m_lastGood; ///< Read at an update, since the kernels may be gone by the time that another fails.
+    bool m_knowsOfSharing;
     std::optional<GraphEditor> m_recipe;
+    bool m_recipeCanTurnRisky;
+    bool m_recipeIsWithdrawn = false;
     std::uint64_t m_shownShape;
     std::uint64_t m_waitingUntil = 0;
     int m_reportedFailures = 0;
@@ -98,6 +136,7 @@ private:
     std::vector<Record> m_collected;
 
     // Under m_launchMutex.
+    std::shared_ptr<ExecVariant> m_replacement; ///< Changed only with both mutexes held.
     std::shared_ptr<EventPool> m_events;
     LaunchOrder m_order;
     std::uint64_t m_strayLaunches = 0;

@@ -2,6 +2,7 @@
 
 #include "core/agent/agent.h"
 #include "core/agent/exec/exec_graph.h"
+#include "core/agent/exec/pace.h"
 #include "core/agent/guard.h"
 #include "core/base/clock.h"
 
@@ -14,6 +15,12 @@ namespace {
 constexpr int maxFailuresPerGraph = 2;
 constexpr int maxFailuresPerProcess = 16;
 std::atomic<int> failuresReported = 0;
+
+/// So that a burst of updates ends with a current copy.
+constinit Pace copyingPace(25'000'000);
+constinit Pace readingPace(0);
+
+constexpr std::string_view outgrownCarveout = "The program has changed a kernel that has a carveout.";
 
 } // namespace
 
@@ -30,45 +37,76 @@ void ExecGraph::unpin()
 void ExecGraph::mirror(const std::function<void(ExecVariant&)>& change)
 {
     const auto running = variant();
-    if (!running)
+    if (!running && !m_replacement)
         return;
-    const std::lock_guard lock(m_launchMutex);
+    std::unique_lock lock(m_launchMutex);
     try {
-        change(static_cast<ExecVariant&>(*running));
+        if (running)
+            change(static_cast<ExecVariant&>(*running));
     } catch (const std::exception& error) {
         dropVariant(error.what());
     }
+    const bool followed = !m_replacement || guarded([&] { change(*m_replacement); });
+    lock.unlock();
+    if (!followed)
+        dropReplacement();
 }
 
-void ExecGraph::followUpdate(GraphHandle source, bool clone)
+void ExecGraph::followUpdate(GraphHandle source, std::optional<Skeleton> listed)
 {
-    const auto began = steadyNanoseconds();
-    std::string problem;
-    try {
+    const bool isNeeded = m_keepsCopy && (variant() || hasWaiting() || m_recipeIsWithdrawn);
+    const bool keep = isNeeded || (m_keepsCopy && copyingPace.allowsMore());
+    // The last good graph is shown beside one that is refused.
+    const bool read = Agent::settings().timed && !isLocked() && readingPace.allowsMore();
+    const bool namesNodes = m_keepsCopy && m_copy.namesNodes();
+    if (!keep && !read && !namesNodes && !m_copy.current() && !variant() && m_outliving.empty()) {
         m_copy.loseTrack();
-        m_copy.take(source, Skeleton::of(m_runtime, source), clone);
-    } catch (const Error& error) {
-        problem = error.what();
+        return;
     }
-    mirror([&](ExecVariant& running) {
-        if (!m_copy.current())
-            throw Error("{}", problem);
-        running.catchUp(*m_copy.current());
+    aside(m_runtime, m_residence->context, [&] {
+        const auto began = steadyNanoseconds();
+        std::string problem;
+        try {
+            m_copy.loseTrack();
+            if (keep || read || namesNodes)
+                m_copy.take(source, listed ? std::move(*listed) : Skeleton::of(m_runtime, source), keep || read);
+        } catch (const Error& error) {
+            problem = error.what();
+        }
+        const auto copied = steadyNanoseconds();
+        if (keep)
+            copyingPace.charge(2 * (copied - began));
+        mirror([&](ExecVariant& running) {
+            if (!m_copy.current())
+                throw Error("{}", problem);
+            running.catchUp(*m_copy.current());
+        });
+        chargeTrial(steadyNanoseconds() - began);
+        if (const auto reading = steadyNanoseconds(); read) {
+            if (const auto* copy = m_copy.current())
+                guarded([&] { m_lastGood = StoredGraph(describeGraph(m_runtime, copy->skeleton, m_flags)); });
+            readingPace.charge(2 * (copied - began) + steadyNanoseconds() - reading);
+        }
+        if (!m_keepsCopy)
+            m_copy.release();
+        m_wantsReplacement = m_recipeIsWithdrawn && !m_replacement;
+        dropEndedVariants();
+        if (m_copy.current())
+            applyWaiting();
+        else if (!problem.empty())
+            refuseWaiting(problem, Route::AtNextStart);
     });
-    chargeTrial(steadyNanoseconds() - began);
-    if (m_copy.current())
-        applyWaiting();
-    else if (!problem.empty())
-        refuseWaiting(problem, Route::AtNextStart);
 }
 
-void ExecGraph::reportFailure(GraphHandle source, const UpdateAnswer& answer, std::uint64_t nanoseconds)
+void ExecGraph::reportFailure(GraphHandle source, std::optional<Skeleton> refused, const UpdateAnswer& answer,
+                              std::uint64_t nanoseconds)
 {
     // No driver promises that a failed update leaves the exec as it was, and HIP's does not.
     m_copy.loseTrack();
     dropVariant("An update of the program's own failed.");
-    std::optional<Skeleton> refused;
-    if (answer.status == exec_api::updateFailure && Agent::settings().timed)
+    if (answer.status != exec_api::updateFailure || !Agent::settings().timed)
+        refused.reset();
+    else if (!refused)
         guarded([&] { refused = Skeleton::of(m_runtime, source); });
     const auto update =
         noteUpdate({answer.code(), refused ? refused->find(answer.errorNode) : std::nullopt}, nanoseconds);
@@ -76,10 +114,8 @@ void ExecGraph::reportFailure(GraphHandle source, const UpdateAnswer& answer, st
         return;
     ++m_reportedFailures;
     ++failuresReported;
-    const auto read = [&](const Skeleton& skeleton) {
-        return std::make_shared<const Graph>(describeGraph(m_runtime, skeleton, m_flags).unpack());
-    };
-    post(UpdateFailed{id(), update, m_copy.latest() ? read(m_copy.latest()->skeleton) : nullptr, read(*refused)});
+    post(UpdateFailed{id(), update, m_lastGood ? m_lastGood.borrow() : nullptr,
+                      std::make_shared<const Graph>(describeGraph(m_runtime, *refused, m_flags).unpack())});
 }
 
 Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>& real)
@@ -87,10 +123,13 @@ Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>
     const std::lock_guard lock(m_driverMutex);
     m_programChangesIt = true;
     unpin();
+    std::optional<Skeleton> listed;
     std::optional<Restorer> restorer;
+    bool outgrown = false;
     if (m_recipe && source)
         aside(m_runtime, m_residence->context, [&] {
-            const auto leftOut = m_recipe->rewrite(Skeleton::of(m_runtime, source), restorer.emplace());
+            const auto leftOut = m_recipe->rewrite(listed.emplace(Skeleton::of(m_runtime, source)), restorer.emplace());
+            outgrown = !leftOut.empty() && m_recipe->hasOutgrownCarveout(*listed);
             if (!leftOut.empty() && !std::exchange(m_reportedRecipe, true))
                 post(Noted{"An update of the program's went without some of the recipe's edits. " + leftOut});
         });
@@ -99,19 +138,24 @@ Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>
     const auto took = steadyNanoseconds() - began;
 
     if (answer.status != exec_api::success) {
-        aside(m_runtime, m_residence->context, [&] { reportFailure(source, answer, took); });
-    } else {
-        noteUpdate({}, took);
-        // Without edits, a copy still serves as the last good graph beside one that is refused.
-        const bool clone =
-            !isLocked() && (variant() || hasWaiting() || (Agent::settings().timed && ProgramCopy::isAffordable()));
-        if (clone || (m_copy.namesNodes() && !isLocked()))
-            aside(m_runtime, m_residence->context, [&] { followUpdate(source, clone); });
-        else
-            m_copy.loseTrack();
+        aside(m_runtime, m_residence->context, [&] {
+            // The refused graph is read as the one beside it was: only the first shows the recipe's edits.
+            if (m_lastGood)
+                restorer.reset();
+            guarded([&] { reportFailure(source, std::move(listed), answer, took); });
+            restorer.reset();
+        });
+        return answer.status;
     }
+    noteUpdate({}, took);
+    noteKernelsLoaded();
     if (restorer)
-        aside(m_runtime, m_residence->context, [&] { restorer.reset(); });
+        aside(m_runtime, m_residence->context, [&] {
+            restorer.reset();
+            if (outgrown)
+                withdrawRecipe(outgrownCarveout);
+        });
+    followUpdate(source, std::move(listed));
     return answer.status;
 }
 
@@ -120,27 +164,32 @@ void ExecGraph::followParameters(NodeHandle node, const std::function<bool(NodeH
 {
     const std::lock_guard lock(m_driverMutex);
     unpin();
-    if (isLocked() || !Agent::settings().takesEdits)
+    if (!m_keepsCopy)
         return;
     m_programChangesIt = true;
     aside(m_runtime, m_residence->context, [&] {
         std::optional<NodeId> id;
         guarded([&] { id = m_copy.idOf(node); });
         const auto* copy = m_copy.current();
-        if (!id || !copy || !onGraph(copy->skeleton.nodes[*id].handle))
+        const auto* ours = id && copy ? &copy->skeleton.nodes[*id] : nullptr;
+        // A new child graph would destroy the nodes that we hold handles of.
+        if (!ours || ours->kind == NodeKind::ChildGraph || !onGraph(ours->handle))
             m_copy.fallBehind();
+        copy = m_copy.current();
         mirror([&](ExecVariant& running) {
-            if (!m_copy.current() || !onExec(running.exec.get(), running.origin.skeleton.nodes[*id].handle))
+            if (!copy || !onExec(running.exec.get(), running.nodeAt(*id)))
                 throw Error("The program has changed a node in a way that a variant cannot follow.");
             running.editor.requireSameKernels(copy->skeleton, id);
         });
+        if (copy && m_recipeCanTurnRisky && m_recipe->hasOutgrownCarveout(copy->skeleton, id))
+            withdrawRecipe(outgrownCarveout);
     });
 }
 
 void ExecGraph::beforeDisabling(ExecHandle exec)
 {
     const std::lock_guard lock(m_launchMutex);
-    if (m_order.lastWasVariant() && m_residence->alive)
+    if ((m_order.lastWasVariant() || m_replacement) && m_residence->alive)
         aside(m_runtime, m_residence->context, [&] { m_runtime.settle(exec); });
 }
 
@@ -148,7 +197,7 @@ void ExecGraph::followEnabling(NodeHandle node, unsigned enabled)
 {
     const std::lock_guard guard(m_driverMutex);
     unpin();
-    if (isLocked() || !Agent::settings().takesEdits)
+    if (!m_keepsCopy)
         return;
     aside(m_runtime, m_residence->context, [&] {
         const auto id = m_copy.idOf(node);
@@ -164,9 +213,8 @@ void ExecGraph::followEnabling(NodeHandle node, unsigned enabled)
         mirror([&](ExecVariant& running) {
             if (enabled == 0)
                 m_runtime.check(m_runtime.settle(running.exec.get()), "upload the variant");
-            m_runtime.check(
-                m_runtime.setEnabled(running.exec.get(), running.origin.skeleton.nodes[*id].handle, enabled),
-                "enable or disable a node of the variant");
+            m_runtime.check(m_runtime.setEnabled(running.exec.get(), running.nodeAt(*id), enabled),
+                            "enable or disable a node of the variant");
         });
     });
 }

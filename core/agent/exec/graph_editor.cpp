@@ -1,6 +1,7 @@
 #include "core/agent/exec/graph_editor.h"
 
 #include "core/agent/exec/branch_order.h"
+#include "core/analysis/coupling.h"
 #include "core/analysis/variant_rules.h"
 
 #include <algorithm>
@@ -13,6 +14,13 @@ GraphEditor::GraphEditor(std::shared_ptr<const Residence> residence, Edits edits
     : m_residence(std::move(residence)), m_runtime(m_residence->runtime), m_edits(std::move(edits)),
       m_programFlags(programFlags), m_streamPriority(streamPriority)
 {
+}
+
+GraphEditor GraphEditor::extended(Edits edits, std::int64_t streamPriority) const
+{
+    edits.insert(m_edits.begin(), m_edits.end());
+    const bool hasPriorities = attributesOf(m_edits).contains(Attribute::Priority);
+    return {m_residence, std::move(edits), m_programFlags, hasPriorities ? m_streamPriority : streamPriority};
 }
 
 std::uint64_t GraphEditor::flags() const
@@ -30,6 +38,9 @@ void GraphEditor::writeAttribute(NodeHandle node, EditKey key, Value value, std:
     auto before = m_runtime.toRaw(key.attribute, {}, 0);
     if (restorer) {
         m_runtime.check(m_runtime.getAttribute(node, before.id, before.value.data()), "read an attribute");
+        // An unset carveout reads as 0, and set to that it would leave the fewest blocks resident.
+        if (key.attribute == Attribute::Carveout && before.value == RawAttribute().value)
+            before = m_runtime.toRaw(key.attribute, {largestCarveout}, 0);
         restorer->add(
             [&runtime = m_runtime, node, before] { runtime.setAttribute(node, before.id, before.value.data()); });
     }
@@ -106,19 +117,42 @@ void GraphEditor::write(Skeleton& skeleton, Restorer* restorer,
         m_cacheSetAside = m_runtime.reserveCache(m_residence, windowBytes);
 }
 
+std::ranges::subrange<Edits::const_iterator> GraphEditor::editsOf(std::optional<NodeId> only) const
+{
+    return {m_edits.lower_bound({only.value_or(0), {}}), only ? m_edits.lower_bound({*only + 1, {}}) : m_edits.end()};
+}
+
+bool GraphEditor::outgrowsCarveout(EditKey key, const KernelLaunch& now) const
+{
+    const auto& first = m_firstLaunches.at(key.node);
+    return key.attribute == Attribute::Carveout && m_edits.at(key) != Value{largestCarveout} &&
+           (now.function != first.function || now.block != first.block || now.sharedBytes > first.sharedBytes);
+}
+
+bool GraphEditor::hasOutgrownCarveout(const Skeleton& skeleton, std::optional<NodeId> only) const
+{
+    return std::ranges::any_of(editsOf(only) | std::views::keys, [&](EditKey key) {
+        return key.attribute == Attribute::Carveout && key.node < skeleton.nodes.size() &&
+               skeleton.nodes[key.node].kind == NodeKind::Kernel &&
+               outgrowsCarveout(key, m_runtime.launchOf(skeleton.nodes[key.node].handle));
+    });
+}
+
 void GraphEditor::requireSameKernel(const Skeleton& skeleton, EditKey key) const
 {
     const auto now = m_runtime.launchOf(skeleton.nodes.at(key.node).handle);
     const auto& first = m_firstLaunches.at(key.node);
     if (now.function != first.function || (describe(key.attribute).hazard == Hazard::Always && now.grid != first.grid))
         throw Error("The program has put another kernel or grid into an edited node.");
+    if (outgrowsCarveout(key, now))
+        throw Error("The program has given a kernel other blocks or more shared memory, so its carveout may leave "
+                    "fewer of them resident.");
 }
 
 void GraphEditor::requireSameKernels(const Skeleton& skeleton, std::optional<NodeId> only) const
 {
-    for (auto edit = m_edits.lower_bound({only.value_or(0), {}});
-         edit != m_edits.end() && only.value_or(edit->first.node) == edit->first.node; ++edit)
-        requireSameKernel(skeleton, edit->first);
+    for (const auto& edit : editsOf(only))
+        requireSameKernel(skeleton, edit.first);
 }
 
 } // namespace graphtune

@@ -12,6 +12,11 @@ public:
     GraphEditor(std::shared_ptr<const Residence> residence, Edits edits, std::uint64_t programFlags,
                 std::int64_t streamPriority);
 
+    /// For a variant of the exec that this has written: its edits, with these on top.
+    GraphEditor extended(Edits edits, std::int64_t streamPriority) const;
+
+    const Edits& edits() const { return m_edits; }
+    std::uint64_t programFlags() const { return m_programFlags; }
     /// What the exec has to be instantiated with.
     std::uint64_t flags() const;
     bool holdsCache() const { return m_cacheSetAside != nullptr; }
@@ -25,11 +30,16 @@ public:
 
     /// Throws Error unless the edited nodes, or this one, still launch what they did at the first write.
     void requireSameKernels(const Skeleton& skeleton, std::optional<NodeId> only = {}) const;
+    /// Whether a carveout is on a node whose blocks now need other resources than those that it was judged by.
+    bool hasOutgrownCarveout(const Skeleton& skeleton, std::optional<NodeId> only = {}) const;
 
 private:
     /// `attempt` runs each step that can fail by itself.
     void write(Skeleton& skeleton, Restorer* restorer,
                const std::function<void(EditKey, const std::function<void()>&)>& attempt);
+    /// Of one node, or of all.
+    std::ranges::subrange<Edits::const_iterator> editsOf(std::optional<NodeId> only) const;
+    bool outgrowsCarveout(EditKey key, const KernelLaunch& now) const;
     void requireSameKernel(const Skeleton& skeleton, EditKey key) const;
     void writeAttribute(NodeHandle node, EditKey key, Value value, std::uintptr_t windowBase, Restorer* restorer);
 

@@ -28,6 +28,7 @@ struct RecipeRun {
         try {
             birth.recipe.emplace(birth.residence, inPlace, birth.flags,
                                  Agent::settings().recipe.rules[matched->rule].streamPriority);
+            birth.listed = skeleton;
             birth.recipe->write(skeleton, &restorer.emplace());
         } catch (const Error& error) {
             giveUp(birth, error.what());
@@ -52,7 +53,7 @@ struct RecipeRun {
 void forgetExec(Runtime& runtime, ExecHandle exec)
 {
     if (auto graph = Agent::isForkedChild() ? nullptr : runtime.execs.exchange(exec, nullptr))
-        aside(runtime, nullptr, [&] { std::exchange(graph, nullptr)->retire(); });
+        aside(runtime, nullptr, [&] { std::exchange(graph, nullptr)->end(); });
 }
 
 Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle source, std::uint64_t flags,
@@ -60,7 +61,7 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
 {
     const GraphWork work;
     auto* agent = exec && source ? Agent::active() : nullptr;
-    ExecGraph::Birth birth{nullptr, source, flags, 0, {}};
+    ExecGraph::Birth birth{nullptr, source, flags, 0, {}, {}};
     RecipeRun recipe;
     if (!agent || !guarded([&] { birth.residence = std::make_shared<Residence>(runtime); })) {
         const auto status = real(flags);
@@ -98,7 +99,7 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
         birth.residence->device = runtime.currentDevice();
         if (!edited && !agent->acceptsGraph())
             return;
-        const auto graph = ExecGraph::create(std::move(birth));
+        const auto graph = ExecGraph::create(std::move(birth), recipe.restorer);
         if (!recipe.onCopy.empty() && !graph->pinOrder(source, recipe.onCopy))
             std::erase_if(recipe.matched->edits, [&](const auto& edit) { return recipe.onCopy.contains(edit.first); });
         if (auto& matched = recipe.matched) {
@@ -107,6 +108,9 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
         }
         runtime.execs.exchange(*exec, graph);
         agent->watch(graph);
+        // Another thread may have begun to share since the graph was read, and would not have found it.
+        if (processFacts.sharesMemory)
+            graph->followSharing();
     });
     if (recipe.restorer)
         aside(runtime, context, [&] { recipe.restorer.reset(); });

@@ -58,11 +58,7 @@ struct Handlers {
     static Status launch(ExecGraph::Launcher real, ExecHandle exec, StreamHandle stream)
     {
         const auto graph = watchedExec(Get(), exec);
-        if (!graph)
-            return real(exec, stream);
-        return graph->launch(real, exec, stream,
-                             PerThreadStream && !stream ? reinterpret_cast<StreamHandle>(exec_api::perThreadStream)
-                                                        : stream);
+        return graph ? graph->launch(real, exec, stream, PerThreadStream) : real(exec, stream);
     }
 
     static Status destroyExec(Status (*real)(ExecHandle), ExecHandle exec)

@@ -13,7 +13,7 @@ bool LaunchOrder::follow(StreamHandle stream, Arm arm) const
     if (runtime.streamWaitEvent(stream, m_lastLaunch.get(), 0) == exec_api::success)
         return true;
     const DriverScope scope(runtime);
-    return arm == Arm::Original && runtime.eventSynchronize(m_lastLaunch.get()) == exec_api::success;
+    return arm == Arm::Original && runtime.awaitMarker(m_lastLaunch.get()) == exec_api::success;
 }
 
 // A reset acts at once rather than in stream order, so it has to wait until the variant's last launch has ended.
@@ -23,7 +23,7 @@ bool LaunchOrder::cacheIsClean()
         return true;
     const DriverScope scope(*m_residence);
     const auto& runtime = m_residence->runtime;
-    if (runtime.eventQuery(m_lastWindowLaunch.get()) == exec_api::success && runtime.resetCache())
+    if (runtime.queryMarker(m_lastWindowLaunch.get()) == exec_api::success && runtime.resetCache())
         m_lastWindowLaunch.reset();
     return false;
 }
@@ -33,7 +33,7 @@ void LaunchOrder::noteLaunch(StreamHandle stream, Arm arm, bool marked, bool hel
     const auto& runtime = m_residence->runtime;
     const auto record = [&](Owned<EventHandle>& event) {
         if (!event)
-            event = createEvent(m_residence, exec_api::eventWithoutTiming);
+            event = createEvent(m_residence, runtime.markerFlags());
         return event && runtime.eventRecord(event.get(), stream) == exec_api::success;
     };
     m_lastArm = arm;

@@ -14,6 +14,7 @@ public:
     /// Nothing is owed, and nothing has to be noted of a launch of the original.
     bool isSettled() const { return m_lastArm == Arm::Original && !m_isMarked && !m_lastWindowLaunch; }
 
+    bool isMarked() const { return m_isMarked; }
     bool lastWasVariant() const { return m_lastArm == Arm::Variant; }
 
     /// Returns whether a launch of this arm now comes after the last one.

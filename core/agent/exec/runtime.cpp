@@ -39,8 +39,6 @@ Runtime::Runtime(Backend which, void* library, std::string (*symbolOf)(std::stri
     bind(eventCreate, "EventCreate");
     bind(eventDestroy, "EventDestroy");
     bind(eventRecord, "EventRecord");
-    bind(eventQuery, "EventQuery");
-    bind(eventSynchronize, "EventSynchronize");
     bind(eventElapsedTime, "EventElapsedTime");
     bind(streamIsCapturing, "StreamIsCapturing");
     bind(streamWaitEvent, "StreamWaitEvent");
@@ -56,6 +54,11 @@ void Runtime::check(Status status, std::string_view action) const
 {
     if (status != exec_api::success)
         throw Error("The driver could not {}: {}.", action, errorName(status));
+}
+
+StreamHandle Runtime::ownNameOf(StreamHandle stream, bool perThread) const
+{
+    return perThread && !stream ? reinterpret_cast<StreamHandle>(exec_api::perThreadStream) : stream;
 }
 
 EdgeList Runtime::edgesOf(GraphHandle graph, std::span<const NodeHandle> /*nodes*/) const

@@ -21,8 +21,8 @@ namespace exec_api {
 constexpr Status success = 0;
 constexpr Status notReady = 600;
 constexpr Status updateFailure = 910;
-constexpr unsigned eventWithoutTiming = 2;
 constexpr int relaxedCapture = 2;
+constexpr std::uintptr_t legacyStream = 1;
 constexpr std::uintptr_t perThreadStream = 2;
 } // namespace exec_api
 
@@ -53,6 +53,8 @@ struct RawAttribute {
 struct KernelLaunch {
     const void* function = nullptr;
     std::array<unsigned, 3> grid{};
+    std::array<unsigned, 3> block{};
+    unsigned sharedBytes = 0;
 };
 
 class ExecGraph;
@@ -72,6 +74,8 @@ public:
     virtual void* currentContext() const = 0;
     virtual void* contextOf(StreamHandle stream) const = 0;
     virtual int currentDevice() const = 0;
+    /// A launch's stream as our own calls have to name it. `perThread` if the launch took that form.
+    virtual StreamHandle ownNameOf(StreamHandle stream, bool perThread) const;
     /// Returns what leave() takes, if it has to be called.
     virtual std::optional<void*> enter(void* context) const = 0;
     virtual void leave(void* entered) const = 0;
@@ -108,6 +112,14 @@ public:
     /// one.
     virtual Status settle(ExecHandle /*exec*/) const { return exec_api::success; }
 
+    /// Puts the stream's later work after the exec's launches so far, where the driver keeps those in order.
+    virtual Status comeAfter(ExecHandle /*exec*/, StreamHandle /*stream*/) const { return exec_api::success; }
+
+    // A marker is an event that only tells when the work before it has ended. These harm no stream capture.
+    virtual unsigned markerFlags() const = 0;
+    virtual Status queryMarker(EventHandle marker) const = 0;
+    virtual Status awaitMarker(EventHandle marker) const = 0;
+
     virtual bool resetCache() const { return true; }
     virtual UpdateAnswer update(ExecHandle exec, GraphHandle graph) const = 0;
     virtual Tracer& tracer() const = 0;
@@ -131,8 +143,6 @@ public:
     Status (*eventCreate)(EventHandle*, unsigned) = nullptr;
     Status (*eventDestroy)(EventHandle) = nullptr;
     Status (*eventRecord)(EventHandle, StreamHandle) = nullptr;
-    Status (*eventQuery)(EventHandle) = nullptr;
-    Status (*eventSynchronize)(EventHandle) = nullptr;
     Status (*eventElapsedTime)(float*, EventHandle, EventHandle) = nullptr;
     Status (*streamIsCapturing)(StreamHandle, int*) = nullptr;
     Status (*streamWaitEvent)(StreamHandle, EventHandle, unsigned) = nullptr;

@@ -1,5 +1,6 @@
 #include "core/agent/exec/skeleton.h"
 
+#include "core/agent/exec/process_facts.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
 
@@ -133,6 +134,7 @@ PackedGraph describeGraph(const Runtime& runtime, const Skeleton& skeleton, std:
     Graph graph;
     graph.backend = runtime.backend;
     graph.flags = flags;
+    graph.sharesMemory = processFacts.sharesMemory;
     graph.edges = skeleton.edges;
     runtime.describe(firsts, graph);
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {

@@ -1,6 +1,8 @@
 #include "core/agent/exec/variant_builder.h"
 
 #include "core/agent/exec/event_timing.h"
+#include "core/agent/exec/process_facts.h"
+#include "core/analysis/coupling.h"
 #include "core/analysis/variant_rules.h"
 #include "core/base/text.h"
 
@@ -45,6 +47,16 @@ void ExecVariant::catchUp(const GraphClone& original)
     editor.requireSameKernels(original.skeleton);
     runtime.check(runtime.update(exec.get(), editedCopy(original, editor).root.get()).status,
                   "update the variant as the program did its own exec");
+    // The update has released the exec's user objects, and the program may wait for the rest to go.
+    if (processFacts.usesUserObjects)
+        origin.reset();
+}
+
+NodeHandle ExecVariant::nodeAt(NodeId id) const
+{
+    if (!origin)
+        throw Error("The program has named a node after an update of a graph that may retain user objects.");
+    return origin->skeleton.nodes.at(id).handle;
 }
 
 void ExecVariant::noteLaunch(StreamHandle stream) const
@@ -62,16 +74,22 @@ bool ExecVariant::mayBeRunning() const
     if (!lastLaunch || !residence.alive)
         return false;
     const DriverScope scope(residence);
-    return residence.runtime.eventQuery(lastLaunch.get()) == exec_api::notReady;
+    return residence.runtime.queryMarker(lastLaunch.get()) == exec_api::notReady;
 }
 
-std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& original, const Edits& runningEdits,
-                                          const ApplyCommand& command, Outcome& outcome)
+std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& original, const GraphEditor* recipe,
+                                          const Edits& runningEdits, const ApplyCommand& command, Outcome& outcome)
 {
     const auto& residence = original.root.get_deleter().residence;
     const auto& runtime = residence->runtime;
     requireFreeMemory(runtime, graph.nodes.size());
-    GraphEditor editor(residence, command.edits, graph.flags.value_or(0), outcome.streamPriority);
+    if (recipe)
+        recipe->requireSameKernels(original.skeleton);
+    const auto editorFor = [&](const Edits& edits) {
+        return recipe ? recipe->extended(edits, outcome.streamPriority)
+                      : GraphEditor(residence, edits, graph.flags.value_or(0), outcome.streamPriority);
+    };
+    auto editor = editorFor(command.edits);
     auto edited = editedCopy(original, editor);
 
     std::optional<GraphClone> twin;
@@ -81,7 +99,7 @@ std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& 
     if (command.searching) {
         outcome.route = Route::InstantiatedAfresh;
     } else {
-        GraphEditor runningEditor(residence, runningEdits, graph.flags.value_or(0), outcome.streamPriority);
+        auto runningEditor = editorFor(runningEdits);
         exec = instantiateClone(twin.emplace(editedCopy(original, runningEditor)), runningEditor.flags());
         const auto answer = runtime.update(exec.get(), edited.root.get());
         outcome.result = {answer.code(), answer.code() == 0 ? std::nullopt : edited.skeleton.find(answer.errorNode)};
@@ -97,12 +115,15 @@ std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& 
     auto variant = std::make_shared<ExecVariant>(std::move(editor), std::move(afresh ? edited : *twin));
     variant->exec = std::move(exec);
     if (runtime.backend == Backend::Hip) {
-        variant->lastLaunch = createEvent(residence, exec_api::eventWithoutTiming);
+        variant->lastLaunch = createEvent(residence, runtime.markerFlags());
         if (!variant->lastLaunch)
             throw Error("The driver made no event to follow the variant's launches.");
     }
-    if (attributesOf(command.edits).contains(Attribute::AccessWindow))
+    if (attributesOf(command.edits).contains(Attribute::AccessWindow)) {
         variant->blockLength = windowBlockLength;
+        variant->holdsCache = variant->editor.holdsCache();
+    }
+    variant->yieldsToSharing = !command.riskConfirmed && dependsOnCoupling(command.edits);
     return variant;
 }
 

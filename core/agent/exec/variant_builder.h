@@ -15,14 +15,20 @@ struct ExecVariant : Variant {
     void noteLaunch(StreamHandle stream) const;
     bool mayBeRunning() const;
 
+    /// The handle that the driver knows a node of the exec by. Throws Error.
+    NodeHandle nodeAt(NodeId id) const;
+
     GraphEditor editor;
-    GraphClone origin; ///< What the exec was instantiated from: the driver knows its nodes by these handles.
+    std::optional<GraphClone> origin; ///< What the exec was instantiated from.
+    bool holdsCache = false;
+    bool yieldsToSharing = false; ///< It was safe only while the process shared no memory, and is not confirmed.
     Owned<ExecHandle> exec;
     Owned<EventHandle> lastLaunch; ///< Only for HIP.
 };
 
-/// Carries out one Apply on copies of `original`, which `graph` describes. Nothing is launched. Throws Error.
-std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& original, const Edits& runningEdits,
-                                          const ApplyCommand& command, Outcome& outcome);
+/// Carries out one Apply on copies of `original`, which `graph` describes. `recipe` made the edits that the
+/// program's exec has and `original` lacks, or is null. Nothing is launched. Throws Error.
+std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& original, const GraphEditor* recipe,
+                                          const Edits& runningEdits, const ApplyCommand& command, Outcome& outcome);
 
 } // namespace graphtune

@@ -2,6 +2,7 @@
 
 #include "core/agent/exec/skeleton.h"
 #include "core/agent/guard.h"
+#include "core/agent/hip/cooperative_launches.h"
 #include "core/agent/loader.h"
 #include "core/drivers/hip_api.h"
 
@@ -43,6 +44,13 @@ public:
         const bool isCurrentDevices = reinterpret_cast<std::uintptr_t>(stream) <= exec_api::perThreadStream;
         return isCurrentDevices || !m_hip.hipGetStreamDeviceId ? currentContext()
                                                                : contextOfDevice(m_hip.hipGetStreamDeviceId(stream));
+    }
+
+    // A launch takes hipStreamLegacy for the default stream, but other calls follow it as a pointer.
+    StreamHandle ownNameOf(StreamHandle stream, bool perThread) const override
+    {
+        const bool isLegacy = reinterpret_cast<std::uintptr_t>(stream) == exec_api::legacyStream;
+        return Runtime::ownNameOf(isLegacy ? nullptr : stream, perThread);
     }
 
     int currentDevice() const override
@@ -119,7 +127,7 @@ public:
     KernelLaunch launchOf(NodeHandle kernel) const override
     {
         const auto launch = parametersOf(kernel);
-        return {launch.function, launch.grid};
+        return {launch.function, launch.grid, launch.block, launch.sharedBytes};
     }
 
     // HIP cannot say where a kernel's parameters are, so a window has no address. Nothing reads it either.
@@ -138,6 +146,23 @@ public:
             std::memcpy(raw.value.data(), &number, sizeof number);
         }
         return raw;
+    }
+
+    // From ROCm 6.2, querying an event or waiting for it invalidates a capture of its last stream, in any mode, and
+    // reads that stream even if it is gone. Asking for a time does neither, but takes an event with timing.
+    unsigned markerFlags() const override { return 0; }
+
+    Status queryMarker(EventHandle marker) const override
+    {
+        float milliseconds = 0;
+        return eventElapsedTime(&milliseconds, marker, marker);
+    }
+
+    Status awaitMarker(EventHandle marker) const override
+    {
+        for (;; std::this_thread::sleep_for(std::chrono::microseconds(50)))
+            if (const auto status = queryMarker(marker); status != exec_api::notReady)
+                return status;
     }
 
     UpdateAnswer update(ExecHandle exec, GraphHandle graph) const override
@@ -207,6 +232,8 @@ private:
         };
         if (int cooperative = 0; read(hip::cooperativeAttribute, cooperative))
             node.attributes[Attribute::Cooperative] = {cooperative != 0 ? 1 : 0};
+        if (isLaunchedCooperatively(launch.function))
+            node.attributes[Attribute::Cooperative] = {1};
         if (int priority = 0; version() >= firstHipWithPriority && read(hip::priorityAttribute, priority))
             node.attributes[Attribute::Priority] = {priority};
         if (hip::Window window{}; read(hip::windowAttribute, window))

@@ -1,6 +1,7 @@
 // hipGetProcAddress needs no hook: it looks names up with dlsym.
 
 #include "core/agent/exec/handlers.h"
+#include "core/agent/hip/cooperative_launches.h"
 #include "core/agent/hip/driver.h"
 #include "core/agent/loader.h"
 
@@ -47,19 +48,26 @@ constexpr auto hooks = std::to_array<Hook>({
     {"hipGraphExecUpdate", Thunks<Shared::update>::wrap},
     {"hipGraphNodeSetEnabled", Thunks<Shared::setEnabled>::wrap},
     {"hipDeviceReset", Thunks<resetDevice>::wrap},
+    {"hipLaunchCooperativeKernel", Observer<noteCooperativeLaunch>::wrap<>},
+    {"hipLaunchCooperativeKernel_spt", Observer<noteCooperativeLaunch>::wrap<>},
+    {"hipModuleLaunchCooperativeKernel", Observer<noteCooperativeLaunch>::wrap<>},
+    {"hipLaunchKernelExC", Observer<noteConfiguredLaunch>::wrap<>},
+    {"hipDrvLaunchKernelEx", Observer<noteConfiguredLaunch>::wrap<>},
 });
 
 } // namespace
 
 bool isHookedHipSymbol(std::string_view symbol)
 {
-    return setsNodeOfExec(symbol) || std::ranges::count(hooks, symbol, &Hook::symbol) > 0;
+    return setsNodeOfExec(symbol) || observerOf(symbol) || std::ranges::count(hooks, symbol, &Hook::symbol) > 0;
 }
 
 void* hipHookFor(std::string_view symbol, void* real)
 {
     if (setsNodeOfExec(symbol))
         return Shared::wrapSetter(real, graphLevelTwin(hipLibrary(), symbol));
+    if (const auto observer = observerOf(symbol))
+        return observer(real);
     const auto* hook = std::ranges::find(hooks, symbol, &Hook::symbol);
     return hook == hooks.end() ? real : hook->wrap(real);
 }
