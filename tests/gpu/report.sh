@@ -7,7 +7,7 @@ failures=0
 record() {
     if [[ $2 == FAILED* ]]; then failures=$((failures + 1)); fi
     echo "$2: $1"
-    echo "| $part | $1 | $2 |" >>"$out/parts/$part.rows"
+    echo "| $part | $1 | ${2//|/\\|} |" >>"$out/parts/$part.rows"
 }
 
 # attempt NAME PATTERN COMMAND...: sets $output, and $result to "passed" if the command succeeds in time and prints a
@@ -29,7 +29,7 @@ attempt() {
     elif [ "$status" -ne 0 ]; then
         result="FAILED: exit code $status"
     elif ! grep -Eq -- "$pattern" <<<"$output"; then
-        result="FAILED: it did not print what it should"
+        result="FAILED: it printed no line like \`$pattern\`"
     else
         result=passed
     fi

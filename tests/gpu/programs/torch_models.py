@@ -154,7 +154,7 @@ def bits_of(tensor: torch.Tensor) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", choices=PROGRAMS)
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=2500)
     parser.add_argument("--tiny", action="store_true", help="small enough for a CPU, where there is no graph")
     parser.add_argument("--slices", action="store_true", help="then time ten steps for each line of input")
     options = parser.parse_args()

@@ -13,7 +13,8 @@ public:
     explicit OwnProcess(const std::function<std::string()>& ask)
     {
         std::array<int, 2> ends{};
-        if (::pipe(ends.data()) != 0 || (m_child = ::fork()) < 0)
+        m_child = ::pipe(ends.data()) == 0 ? ::fork() : -1;
+        if (m_child < 0)
             throw Error("No process can be started.");
         if (m_child == 0) {
             ::alarm(patienceSeconds);
