@@ -297,7 +297,7 @@ Status ExecGraph::launchAsPlanned(Launcher launcher, ExecHandle exec, StreamHand
         m_runtime.comeAfter(exec, ourStream);
     if (replacement)
         exec = replacement->exec.get();
-    const bool maySwap = plan.trial != 0 || plan.variant || replacement;
+    const bool maySwap = plan.trial != 0 || plan.variant || m_marksEveryLaunch;
     // A profiler's records are matched to the nodes in the program's own order.
     if (plan.traced)
         plan.variant.reset();

@@ -39,7 +39,7 @@ public:
         if (m_wantsReplacement.load(std::memory_order_relaxed))
             replaceExec();
         const std::lock_guard lock(m_launchMutex);
-        if (!isIdle() || !m_order.isSettled() || m_replacement)
+        if (!isIdle() || !m_order.isSettled() || m_marksEveryLaunch)
             return launchAsPlanned(launcher, exec, stream, m_runtime.ownNameOf(stream, perThread));
         const auto status = launcher(exec, stream);
         if (status == exec_api::success)
@@ -137,6 +137,8 @@ private:
 
     // Under m_launchMutex.
     std::shared_ptr<ExecVariant> m_replacement; ///< Changed only with both mutexes held.
+    /// Once there is a replacement. On HIP also before, since no call of its makes a stream wait for an exec.
+    bool m_marksEveryLaunch = m_recipeCanTurnRisky && m_runtime.backend == Backend::Hip;
     std::shared_ptr<EventPool> m_events;
     LaunchOrder m_order;
     std::uint64_t m_strayLaunches = 0;

@@ -55,6 +55,7 @@ void ExecGraph::replaceExec()
             adopt(replacement);
             const std::lock_guard launchLock(m_launchMutex);
             m_replacement = std::move(replacement);
+            m_marksEveryLaunch = true;
         } catch (const Error& error) {
             post(Noted{fmt::format("A graph still runs with the recipe's withdrawn edits. {}", error.what())});
         }

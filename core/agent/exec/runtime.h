@@ -112,7 +112,7 @@ public:
     /// one.
     virtual Status settle(ExecHandle /*exec*/) const { return exec_api::success; }
 
-    /// Puts the stream's later work after the exec's launches so far, where the driver keeps those in order.
+    /// Puts the stream's later work after the exec's launches so far. HIP has no call for that.
     virtual Status comeAfter(ExecHandle /*exec*/, StreamHandle /*stream*/) const { return exec_api::success; }
 
     // A marker is an event that only tells when the work before it has ended. These harm no stream capture.
