@@ -10,6 +10,8 @@
 namespace graphtune {
 namespace {
 
+constexpr const char* strangeText = "The source has characters or spellings that are not followed.";
+
 bool isWordCharacter(char c)
 {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$';
@@ -48,7 +50,7 @@ std::vector<std::vector<std::string>> tokenize(std::string_view text)
         } else if (std::isspace(static_cast<unsigned char>(first)) == 0) {
             if (isWordCharacter(first))
                 length = std::ranges::find_if_not(text, isWordCharacter) - text.begin();
-            for (const auto* pair : {"##", "<%", "%>", "%:", "??"})
+            for (const auto* pair : {"##", "<%", "%>", "%:", "??", "::"})
                 length = text.starts_with(pair) ? 2 : length;
             lines.back().emplace_back(text.substr(0, length));
         }
@@ -75,18 +77,75 @@ int braceBalance(const std::vector<std::string>& tokens)
     return static_cast<int>(std::ranges::count(tokens, "{") - std::ranges::count(tokens, "}"));
 }
 
-bool dependsOnGroup(std::string_view word)
+/// What a word has to do with the work-group, if anything.
+std::string_view groupFeatureOf(std::string_view word)
 {
-    constexpr std::array whole{"local", "__local", "volatile", "printf", "asm", "__asm", "__asm__", "address_space"};
-    constexpr std::array parts{"get_local_", "_local_size", "_local_id", "group_id", "num_groups",     "work_group",
-                               "workgroup",  "sub_group",   "subgroup",  "barrier",  "_fence",         "atom_",
-                               "atomic",     "_pipe",       "__builtin", "__spirv",  "enqueue_kernel", "to_local",
-                               "__sync_",    "wait_group",  "__ockl",    "__nvvm"};
-    return std::ranges::find(whole, word) != whole.end() ||
-           std::ranges::any_of(parts, [&](const char* part) { return word.contains(part); });
+    struct Feature {
+        std::string_view name;
+        std::string_view wholeWords;
+        std::string_view parts;
+    };
+    static constexpr std::array features{
+        Feature{"local or group ids or sizes", "", "get_local_ _local_size _local_id group_id num_groups"},
+        Feature{"local memory", "local __local address_space", "to_local"},
+        Feature{"work-group or sub-group functions or attributes", "",
+                "work_group workgroup sub_group subgroup wait_group"},
+        Feature{"barriers or fences", "", "barrier _fence"},
+        Feature{"atomics or volatile memory", "volatile __volatile __volatile__", "atom_ atomic __sync_"},
+        Feature{"printf, pipes or enqueues", "printf", "_pipe enqueue_kernel"},
+        Feature{"the compiler's own extensions", "asm __asm __asm__ _Pragma __pragma cleanup __cleanup__ alias weakref",
+                "__builtin __spirv __ockl __nvvm"},
+        Feature{"C++", "template operator", ""},
+    };
+    static const auto words = [] {
+        std::vector<std::tuple<std::string_view, bool, std::string_view>> all;
+        for (const auto& [name, wholeWords, parts] : features)
+            for (const bool isWhole : {true, false})
+                for (const auto text : split(isWhole ? wholeWords : parts, " "))
+                    all.emplace_back(text, isWhole, name);
+        return all;
+    }();
+    for (const auto& [text, isWhole, name] : words)
+        if (isWhole ? word == text : word.contains(text))
+            return name;
+    return {};
+}
+
+bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
+{
+    return std::ranges::find(words, word) != words.end();
+}
+
+/// Outside comments and literals, a compiler may take any other character for a space, a letter or an end.
+bool isPlainToken(const std::string& token)
+{
+    return token[0] > ' ' && token[0] <= '~' && !isAmong(token, {"\\", "`", "@", "<%", "%>", "%:", "??", "::"});
+}
+
+/// Why the option is in doubt; empty if it is known to be harmless.
+std::string_view doubtAboutOption(std::string_view option)
+{
+    if (isAmong(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable",
+                         "-cl-no-signed-zeros", "-cl-finite-math-only"}))
+        return "It is built with relaxed maths, which lets each size round in its own way.";
+    if (option.starts_with("-include") || option.starts_with("-imacros"))
+        return "The build options include a file, which cannot be checked.";
+    const bool isHarmless =
+        option.starts_with("-D") || option.starts_with("-I") ||
+        isAmong(option, {"-w", "-Werror", "-g", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
+                         "-cl-std=CL3.0", "-cl-opt-disable", "-cl-kernel-arg-info", "-cl-single-precision-constant",
+                         "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
+                         "-cl-uniform-work-group-size"});
+    return isHarmless ? "" : "It is built with an option that is not known to be harmless.";
 }
 
 } // namespace
+
+std::string_view withoutByteOrderMark(std::string_view source)
+{
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return source.substr(source.starts_with(mark) ? mark.size() : 0);
+}
 
 KernelSource::KernelSource(std::string_view source, std::string_view buildOptions)
 {
@@ -98,10 +157,12 @@ KernelSource::KernelSource(std::string_view source, std::string_view buildOption
     Tokens code;
     int depth = 0;
     std::vector<int> depthAtConditional;
-    for (const auto& line : tokenize(withoutLineSplices(source))) {
-        for (const auto* spelling : {"<%", "%>", "%:", "??"})
-            if (std::ranges::count(line, spelling) > 0)
-                m_doubt = "The source has digraphs or trigraphs, which are not followed.";
+    // Trigraphs can end a literal or continue a comment, so they count there too.
+    if (source.contains("?\?/") || source.contains("?\?'"))
+        m_doubt = strangeText;
+    for (const auto& line : tokenize(withoutLineSplices(withoutByteOrderMark(source)))) {
+        if (!std::ranges::all_of(line, isPlainToken))
+            m_doubt = strangeText;
         if (line.size() < 2 || line[0] != "#") {
             code.insert(code.end(), line.begin(), line.end());
             depth += braceBalance(line);
@@ -122,11 +183,18 @@ KernelSource::KernelSource(std::string_view source, std::string_view buildOption
 
 void KernelSource::readOptions(std::string_view options)
 {
-    if (options.contains("-include") || options.contains("-imacros"))
-        m_doubt = "The build options include a file, which cannot be checked.";
+    bool isValue = false;
+    for (const auto word : split(options, " \t\r\n")) {
+        if (const auto doubt = doubtAboutOption(word); !doubt.empty() && (!isValue || word.starts_with('-')))
+            m_doubt = doubt;
+        isValue = word == "-D" || word == "-I";
+    }
+    // Such a value could hide the rest of its line, or of the options.
+    if (options.contains('\\') || options.contains("/*"))
+        m_doubt = strangeText;
     std::string unquoted(options);
     // Slashes too: those of a path could start a comment.
-    std::ranges::replace_if(unquoted, [](char c) { return std::string_view("\"'\n/").contains(c); }, ' ');
+    std::ranges::replace_if(unquoted, [](char c) { return std::string_view("\"'\r\n/").contains(c); }, ' ');
     const auto tokens = tokenize(unquoted).front();
     // Quoting differs between drivers, so every macro is taken to expand to all of the options.
     for (std::size_t at = 1; at < tokens.size(); ++at) {
@@ -142,6 +210,9 @@ void KernelSource::readDirective(const Tokens& tokens)
         m_doubt = "The source includes a file, which cannot be checked.";
     else if (tokens[1] == "define" && tokens.size() > 2)
         defineMacro(tokens[2], tokens);
+    else if (tokens[1] == "pragma" ? tokens.size() < 3 || !isAmong(tokens[2], {"OPENCL", "unroll", "nounroll", "once"})
+                                   : !isAmong(tokens[1], {"undef", "line", "error", "warning"}))
+        m_doubt = "The source has a directive or a pragma that is not followed.";
 }
 
 void KernelSource::defineMacro(const std::string& name, const Tokens& body)
@@ -224,8 +295,9 @@ std::string KernelSource::groupSizeHazard(const std::string& kernel) const
                     if (reached.insert(next).second)
                         open.push_back(next);
     }
-    if (const auto found = std::ranges::find_if(reached, dependsOnGroup); found != reached.end())
-        return fmt::format("Its source uses {}, so its results may depend on the size.", *found);
+    for (const auto& word : reached)
+        if (const auto feature = groupFeatureOf(word); !feature.empty())
+            return fmt::format("Its source uses {}, so its results may depend on the size.", feature);
     return reached.contains("##") ? "Its source builds names with ##, which are not followed." : "";
 }
 

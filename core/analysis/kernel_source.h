@@ -9,15 +9,19 @@
 
 namespace graphtune {
 
+/// Compilers skip one at the very start of a source.
+std::string_view withoutByteOrderMark(std::string_view source);
+
 /// Finds out whether an OpenCL C kernel's results can depend on its work-group size.
 ///
 /// The driver's predefined macros are not known here, so instead of preprocessing once, this follows every branch
-/// of every conditional and every definition of every macro. It errs only towards "can depend".
+/// of every conditional and every definition of every macro. Whatever it does not fully understand counts as "can
+/// depend".
 class KernelSource {
 public:
     KernelSource(std::string_view source, std::string_view buildOptions);
 
-    /// A sentence that says why they can; empty when they cannot.
+    /// A sentence that says why they can; empty when they cannot. It quotes nothing of the source or the options.
     std::string groupSizeHazard(const std::string& kernel) const;
 
 private:

@@ -67,7 +67,7 @@ TEST_P(OnPocl, AVariantDoesWhatTheProgramsOwnBufferDoes)
 TEST_P(OnPocl, AnInOrderBufferIsAChainAndAnEditReachesTheLaunch)
 {
     LiveRun run(program("plain"));
-    EXPECT_THAT(errorOf([&] { run.apply({"report_size:work-group=128"}); }), HasSubstr("uses get_local_size"));
+    EXPECT_THAT(errorOf([&] { run.apply({"report_size:work-group=128"}); }), HasSubstr("uses local or group ids or sizes"));
     run.apply({"report_size:work-group=128"}, true);
     run.waitForLaunches(10);
     EXPECT_THAT(run.finish(), HasSubstr(fmt::format("correct, sizes {}", 16 | 128)));

@@ -58,6 +58,16 @@ TEST(KernelSource, DoubtIsRisky)
     EXPECT_THAT(hazard("#include \"helpers.h\"\nkernel void k(void) { }"), HasSubstr("includes a file"));
     EXPECT_THAT(hazard("kernel void k(void) { }", "-include x.h"), HasSubstr("include a file"));
     EXPECT_THAT(hazard("#define NAME k\nkernel void NAME(void) { }"), HasSubstr("not found"));
+    for (const std::string top :
+         {"\xC2\xA0#define G 1", "int caf\xC3\xA9;", "#pragma weak a = b", "#assert x(y)", "\x1A", "int \\u00e9;",
+          "// ?\?/", "struct s { s operator+(s); };", "constant int x = a::b;"})
+        EXPECT_NE(hazard(top + "\nkernel void k(void) { }"), "") << top;
+    for (const auto* options : {"-cl-fast-relaxed-math", "-DA=1 -cl-mad-enable", "-cl-std=CLC++2021", "-Xclang -x",
+                                "@more", "-I -cl-unsafe-math-optimizations"})
+        EXPECT_NE(hazard("kernel void k(void) { }", options), "") << options;
+    EXPECT_EQ(hazard("\xEF\xBB\xBF#pragma OPENCL EXTENSION x : enable\n// caf\xC3\xA9\nkernel void k(void) { }",
+                     "-I /opt/cl -D N=4 -w"),
+              "");
 }
 
 } // namespace
