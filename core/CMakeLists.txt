@@ -8,6 +8,7 @@ add_library(graphtune_model STATIC
     analysis/edit_spec.cpp
     analysis/kernel_source.cpp
     analysis/occupancy.cpp
+    analysis/objections.cpp
     analysis/variant_rules.cpp
     topology/assemble.cpp
     topology/partition.cpp
@@ -48,6 +49,7 @@ graphtune_private_runtime(graphtune-agent)
 
 add_executable(graphtune-probe
     probe/copier.cpp probe/hip_links.cpp probe/main.cpp probe/opencl_calibration.cpp probe/opencl_links.cpp)
+graphtune_add_folders(graphtune-probe probe/rehearsal)
 target_link_libraries(graphtune-probe PRIVATE graphtune_drivers)
 add_executable(graphtune-probe-bus probe/bus_main.cpp)
 target_link_libraries(graphtune-probe-bus PRIVATE graphtune_topology PkgConfig::Hwloc)

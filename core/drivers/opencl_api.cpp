@@ -1,12 +1,13 @@
 #include "core/drivers/opencl_api.h"
 
+#include "core/base/text.h"
 #include "core/drivers/library.h"
 
 namespace graphtune {
 
-OpenClApi openOpenCl()
+OpenClApi openOpenCl(const std::string& loader)
 {
-    const Library library({"libOpenCL.so.1"});
+    const Library library({loader, "libOpenCL.so.1"});
     if (!library)
         throw Error("No OpenCL loader is installed. On Debian and Ubuntu it is ocl-icd-libopencl1.");
     OpenClApi cl{};
@@ -15,7 +16,11 @@ OpenClApi openOpenCl()
     BIND(clGetExtensionFunctionAddressForPlatform), BIND(clCreateContext), BIND(clCreateCommandQueueWithProperties);
     BIND(clCreateProgramWithSource), BIND(clBuildProgram), BIND(clGetProgramBuildInfo), BIND(clCreateKernel);
     BIND(clSetKernelArg), BIND(clCreateBuffer), BIND(clEnqueueReadBuffer), BIND(clEnqueueWriteBuffer);
-    BIND(clEnqueueFillBuffer), BIND(clFlush), BIND(clFinish), BIND(clCreateSubDevices);
+    BIND(clEnqueueFillBuffer), BIND(clFlush), BIND(clFinish), BIND(clCreateSubDevices), BIND(clCreateSubBuffer);
+    BIND(clCreateImage), BIND(clCreateSampler), BIND(clCreateProgramWithBinary), BIND(clGetKernelArgInfo);
+    BIND(clEnqueueNDRangeKernel), BIND(clEnqueueReadImage), BIND(clEnqueueWriteImage), BIND(clEnqueueFillImage);
+    BIND(clEnqueueCopyBuffer), BIND(clEnqueueCopyBufferRect), BIND(clEnqueueCopyBufferToImage);
+    BIND(clEnqueueCopyImage), BIND(clEnqueueCopyImageToBuffer), BIND(clGetEventProfilingInfo), BIND(clReleaseEvent);
 #undef BIND
     return cl;
 }
@@ -49,6 +54,15 @@ std::vector<cl_device_id> allDevices(const OpenClApi& cl)
     return devices;
 }
 
+cl_device_id findDevice(const OpenClApi& cl, const std::string& platformName, const std::string& deviceName)
+{
+    for (auto* device : allDevices(cl))
+        if (trimmed(infoText(cl.clGetDeviceInfo, device, CL_DEVICE_NAME)) == deviceName &&
+            infoText(cl.clGetPlatformInfo, platformOf(cl, device), CL_PLATFORM_NAME) == platformName)
+            return device;
+    throw Error("{} is not visible to another process.", deviceName);
+}
+
 cl_platform_id platformOf(const OpenClApi& cl, cl_device_id device)
 {
     return infoValue<cl_platform_id>(cl.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
@@ -63,7 +77,7 @@ cl_version extensionVersion(const OpenClApi& cl, cl_device_id device, std::strin
 }
 
 OpenClProgram::OpenClProgram(const OpenClApi& api, cl_device_id device, const std::string& source,
-                             cl_command_queue_properties queueProperties)
+                             cl_command_queue_properties queueProperties, const std::string& buildOptions)
     : cl(api)
 {
     cl_int status = CL_SUCCESS;
@@ -75,7 +89,7 @@ OpenClProgram::OpenClProgram(const OpenClApi& api, cl_device_id device, const st
     const char* text = source.c_str();
     program = cl.clCreateProgramWithSource(context, 1, &text, nullptr, &status);
     checkCl(status, "create a program");
-    if (cl.clBuildProgram(program, 1, &device, "", nullptr, nullptr) != CL_SUCCESS)
+    if (cl.clBuildProgram(program, 1, &device, buildOptions.c_str(), nullptr, nullptr) != CL_SUCCESS)
         throw Error("The driver could not build the kernels: {}",
                     infoText(cl.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG));
 }

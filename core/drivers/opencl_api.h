@@ -15,8 +15,8 @@ namespace graphtune {
 /// The core functions: from the loader, or in a layer, from whatever comes next.
 using OpenClApi = cl_icd_dispatch;
 
-/// Loads the functions that our own programs call. Throws Error.
-OpenClApi openOpenCl();
+/// Loads the functions that our own programs call, from this loader or else the system's. Throws Error.
+OpenClApi openOpenCl(const std::string& loader = "libOpenCL.so.1");
 
 /// Throws Error that names `action` and the driver's error.
 void checkCl(cl_int status, std::string_view action);
@@ -48,8 +48,16 @@ std::string infoText(auto query, auto... subject)
     return {text.begin(), std::find(text.begin(), text.end(), '\0')};
 }
 
+template <typename T>
+const T* orNull(const std::vector<T>& values)
+{
+    return values.empty() ? nullptr : values.data();
+}
+
 std::vector<cl_device_id> devicesOf(const OpenClApi& cl, cl_platform_id platform);
 std::vector<cl_device_id> allDevices(const OpenClApi& cl);
+/// Throws Error.
+cl_device_id findDevice(const OpenClApi& cl, const std::string& platformName, const std::string& deviceName);
 cl_platform_id platformOf(const OpenClApi& cl, cl_device_id device);
 
 /// Zero if the device lacks the extension.
@@ -58,7 +66,7 @@ cl_version extensionVersion(const OpenClApi& cl, cl_device_id device, std::strin
 /// A context, a queue and a built program on one device, for our own short-lived programs. Throws Error.
 struct OpenClProgram {
     OpenClProgram(const OpenClApi& api, cl_device_id device, const std::string& source,
-                  cl_command_queue_properties queueProperties = 0);
+                  cl_command_queue_properties queueProperties = 0, const std::string& buildOptions = {});
 
     cl_mem buffer(std::size_t bytes) const;
     cl_kernel kernel(const char* name, std::span<const cl_mem> arguments) const;

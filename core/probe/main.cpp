@@ -3,6 +3,7 @@
 #include "core/probe/answer.h"
 #include "core/probe/probes.h"
 #include "core/protocol/messages.h"
+#include "core/protocol/rehearsal.h"
 
 using namespace graphtune;
 
@@ -36,8 +37,12 @@ void work(const std::string& job, const std::vector<std::string>& arguments, Pro
 } // namespace
 
 int main(int argc, char** argv)
-{
+try {
+    if (argc == 2 && argv[1] == rehearsal::job)
+        serveRehearsal();
     if (argc < 3)
         return 2;
     return answerIn(argv[1], [&](ProbeResult& result) { work(argv[2], {argv + 3, argv + argc}, result); });
+} catch (const std::exception&) {
+    return 2;
 }

@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "core/drivers/command_buffer_api.h"
 #include "core/probe/probes.h"
 
@@ -11,15 +10,6 @@ kernel void report_size(global uint* size)
     if (get_global_id(0) == 0)
         *size = get_local_size(0);
 })";
-
-cl_device_id findDevice(const OpenClApi& cl, const std::string& platformName, const std::string& deviceName)
-{
-    for (auto* device : allDevices(cl))
-        if (trimmed(infoText(cl.clGetDeviceInfo, device, CL_DEVICE_NAME)) == deviceName &&
-            infoText(cl.clGetPlatformInfo, platformOf(cl, device), CL_PLATFORM_NAME) == platformName)
-            return device;
-    throw Error("{} is not visible to it.", deviceName);
-}
 
 } // namespace
 

@@ -11,6 +11,9 @@ namespace graphtune {
 Calibration calibrateCuda(const std::string& pciAddress);
 Calibration calibrateOpenCl(const std::string& platformName, const std::string& deviceName);
 
+/// Takes the steps that an agent asks for, until it hangs up.
+[[noreturn]] void serveRehearsal();
+
 /// Each is empty where its driver is not installed. With `measure`, it also times copies.
 Topology probeCuda(bool measure);
 Topology probeHip(bool measure);
