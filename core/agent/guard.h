@@ -19,19 +19,25 @@ bool guarded(const auto& work)
     }
 }
 
+/// Keeps the program's signals from this thread for a while.
+class BlockedSignals {
+public:
+    BlockedSignals()
+    {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &m_previous);
+    }
+    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &m_previous, nullptr); }
+
+private:
+    sigset_t m_previous{};
+};
+
 /// A thread that never takes a signal meant for the program. Throws std::system_error.
 std::thread quietThread(auto work)
 {
-    struct Mask {
-        Mask()
-        {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &previous);
-        }
-        ~Mask() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
-        sigset_t previous{};
-    } const inherited;
+    const BlockedSignals inherited;
     return std::thread(std::move(work));
 }
 

@@ -112,6 +112,12 @@ void WatchedGraph::trace(std::uint64_t launches)
     updateIdleness();
 }
 
+std::uint64_t WatchedGraph::launchesToTrace()
+{
+    const std::lock_guard lock(m_mutex);
+    return m_launchesToTrace;
+}
+
 bool WatchedGraph::postpone(const ApplyCommand& command)
 {
     const std::lock_guard lock(m_mutex);

@@ -66,6 +66,8 @@ protected:
     };
 
     bool isLocked() const { return m_locked; }
+    bool hasBeenLaunched() const { return m_launches > 0; }
+    std::uint64_t launchesToTrace();
     std::shared_ptr<Variant> variant();
 
     /// Makes the variant and sets the outcome. Throws Error if there can be none.

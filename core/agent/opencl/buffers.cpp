@@ -16,17 +16,32 @@ std::shared_ptr<OpenClGraph> graphOf(CommandBuffer buffer)
     return Agent::isForkedChild() ? nullptr : immortal<Graphs>().find(buffer);
 }
 
+std::shared_ptr<BufferState> track(CommandBuffer buffer, Recording recording)
+{
+    auto state = std::make_shared<BufferState>();
+    state->recording = std::make_shared<Recording>(std::move(recording));
+    immortal<Buffers>().exchange(buffer, state);
+    return state;
+}
+
+void watchFinalized(CommandBuffer buffer, BufferState& state, std::uint64_t nanoseconds)
+{
+    auto* agent = Agent::active();
+    const std::lock_guard lock(state.mutex);
+    if (const auto recording = std::move(state.recording); recording && agent && agent->acceptsGraph()) {
+        const StoredGraph described(PackedGraph::from(recording->describe(rehearsalObstacle(*recording))));
+        const auto graph = std::make_shared<OpenClGraph>(recording, described, nanoseconds);
+        immortal<Graphs>().exchange(buffer, graph);
+        agent->watch(graph);
+    }
+}
+
 CommandBuffer create(cl_uint queueCount, const cl_command_queue* queues, const cl_properties* properties,
                      cl_int* status)
 {
     auto* buffer = commandBuffers().create(queueCount, queues, properties, status);
-    if (buffer && Agent::active()) {
-        guarded([&] {
-            const auto state = std::make_shared<BufferState>();
-            state->recording = std::make_shared<Recording>(std::span(queues, queueCount), properties);
-            immortal<Buffers>().exchange(buffer, state);
-        });
-    }
+    if (buffer && Agent::active())
+        guarded([&] { track(buffer, Recording({queues, queueCount}, properties)); });
     return buffer;
 }
 
@@ -35,20 +50,34 @@ cl_int finalize(CommandBuffer buffer)
     const auto began = steadyNanoseconds();
     const auto status = commandBuffers().finalize(buffer);
     const auto took = steadyNanoseconds() - began;
-    const auto state = stateOf(buffer);
-    auto* agent = Agent::active();
-    if (status == CL_SUCCESS && state && agent) {
+    if (const auto state = status == CL_SUCCESS ? stateOf(buffer) : nullptr)
+        guarded([&] { watchFinalized(buffer, *state, took); });
+    return status;
+}
+
+std::atomic<void*> realRemap = nullptr;
+
+/// The new buffer is finalized if the old one is.
+CommandBuffer remap(CommandBuffer source, cl_bool automatic, cl_uint queueCount, const cl_command_queue* queues,
+                    cl_uint handleCount, const MutableCommand* handles, MutableCommand* newHandles, cl_int* status)
+{
+    const auto began = steadyNanoseconds();
+    auto* buffer = reinterpret_cast<decltype(&remap)>(realRemap.load())(source, automatic, queueCount, queues,
+                                                                        handleCount, handles, newHandles, status);
+    const auto took = steadyNanoseconds() - began;
+    const auto trackCopyOf = [&](const Recording& recording) {
+        return track(buffer, recording.remapped({queues, queueCount}, {handles, handleCount}, newHandles));
+    };
+    if (const auto state = buffer ? stateOf(source) : nullptr) {
         guarded([&] {
             const std::lock_guard lock(state->mutex);
-            if (const auto recording = std::move(state->recording); recording && agent->acceptsGraph()) {
-                const auto graph = std::make_shared<OpenClGraph>(
-                    recording, StoredGraph(PackedGraph::from(recording->describe())), took);
-                immortal<Graphs>().exchange(buffer, graph);
-                agent->watch(graph);
-            }
+            if (state->recording)
+                trackCopyOf(*state->recording);
+            else if (const auto graph = graphOf(source))
+                watchFinalized(buffer, *trackCopyOf(graph->recording()), took);
         });
     }
-    return status;
+    return buffer;
 }
 
 cl_int retain(CommandBuffer buffer)
@@ -117,6 +146,10 @@ void* bufferHook(std::string_view name, void* real)
     if (name == "clUpdateMutableCommandsKHR") {
         realUpdate = real;
         return address(update);
+    }
+    if (name == "clRemapCommandBufferKHR") {
+        realRemap = real;
+        return address(remap);
     }
     const std::map<std::string_view, void*> hooks{
         {"clCreateCommandBufferKHR", address(create)},   {"clFinalizeCommandBufferKHR", address(finalize)},

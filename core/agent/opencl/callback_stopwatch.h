@@ -8,13 +8,15 @@ namespace graphtune {
 cl_int statusOf(cl_event event);
 
 /// Times a launch by the host's clock, because a buffer's own profiling event covers only its last command.
-class CallbackStopwatch : public Stopwatch {
+class CallbackStopwatch final : public Stopwatch {
 public:
     /// The launch starts when it is enqueued or when the work before it ends, whichever is later. A callback can be
     /// late on a busy CPU, so it gives the start only where that work is still running.
-    CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch);
+    CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch,
+                      std::optional<NodeTimes> rehearsed);
 
     std::optional<std::uint64_t> nanoseconds() override;
+    std::optional<Record> nodeTimes(GraphId graph, const Sample& launch) override;
 
     /// Shared with the callback, which may come after the stopwatch has gone.
     using Stamp = std::shared_ptr<std::atomic<std::uint64_t>>;
@@ -22,6 +24,7 @@ public:
 private:
     Stamp m_start;
     Stamp m_end;
+    std::optional<NodeTimes> m_rehearsed; ///< Reported as this launch's.
 };
 
 } // namespace graphtune

@@ -9,6 +9,9 @@ namespace {
 using std::size_t;
 using Triple = const size_t*; ///< An origin or a region.
 using Word = std::uintptr_t;
+using rehearsal::Argument;
+using rehearsal::Operation;
+using rehearsal::pointee;
 
 /// Keeps the command that `make` describes, if the driver accepted it.
 cl_int keep(cl_int status, const CommandSlot& slot, auto make)
@@ -37,32 +40,25 @@ cl_int recordKernel(CommandBuffer buffer, cl_command_queue queue, const cl_prope
     });
 }
 
-/// A copy of memory that an argument points to, which the program may reuse after the call.
-template <typename Pointer>
-struct Pointee {
-    Pointee(Pointer source, size_t bytes) : words((source ? bytes + sizeof(size_t) - 1 : 0) / sizeof(size_t))
-    {
-        std::copy_n(reinterpret_cast<const char*>(source), source ? bytes : 0, reinterpret_cast<char*>(words.data()));
-    }
-
-    std::vector<size_t> words;
-};
-
-template <typename T>
-T argumentFrom(const T& kept)
+Argument kept(Argument argument)
 {
-    return kept;
+    return argument;
 }
-
-template <typename Pointer>
-Pointer argumentFrom(const Pointee<Pointer>& kept)
+Argument kept(cl_mem memory)
 {
-    return kept.words.empty() ? nullptr : kept.words.data();
+    return {Argument::Kind::Memory, reinterpret_cast<Word>(memory)};
 }
-
-Pointee<Triple> triple(Triple source)
+Argument kept(Triple triple)
 {
-    return {source, 3 * sizeof(size_t)};
+    return pointee(triple, 3 * sizeof(size_t));
+}
+Argument kept(const void* address)
+{
+    return {.number = reinterpret_cast<Word>(address)};
+}
+Argument kept(size_t number)
+{
+    return {.number = number};
 }
 
 std::string pixels(Triple region)
@@ -70,68 +66,80 @@ std::string pixels(Triple region)
     return fmt::format("{}x{}x{} pixels", region[0], region[1], region[2]);
 }
 
-/// A command's kind, its line of detail and its own arguments, in a form that outlives the call.
-template <typename... Kept>
-auto command(NodeKind kind, std::string detail, Kept... kept)
+RecordedCommand command(NodeKind kind, Operation operation, std::string detail, auto... arguments)
 {
-    return std::tuple(kind, std::move(detail), std::tuple(std::move(kept)...));
+    RecordedCommand recorded;
+    recorded.kind = kind;
+    recorded.operation = operation;
+    recorded.detail = std::move(detail);
+    recorded.arguments = {kept(arguments)...};
+    return recorded;
 }
 
 // Each of these takes the arguments that its command has between the common ones.
 
-auto barrier()
+RecordedCommand barrier()
 {
-    return command(NodeKind::Barrier, "");
+    return command(NodeKind::Barrier, Operation::None, "");
 }
-auto copyBuffer(cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset, size_t size)
+RecordedCommand copyBuffer(cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset, size_t size)
 {
-    return command(NodeKind::Memcpy, formatBytes(size), from, to, fromOffset, toOffset, size);
+    return command(NodeKind::Memcpy, Operation::CopyBuffer, formatBytes(size), from, to, fromOffset, toOffset, size);
 }
-auto copyBufferRect(cl_mem from, cl_mem to, Triple fromOrigin, Triple toOrigin, Triple region, size_t fromRow,
-                    size_t fromSlice, size_t toRow, size_t toSlice)
+RecordedCommand copyBufferRect(cl_mem from, cl_mem to, Triple fromOrigin, Triple toOrigin, Triple region,
+                               size_t fromRow, size_t fromSlice, size_t toRow, size_t toSlice)
 {
-    return command(NodeKind::Memcpy, formatBytes(region[0] * region[1] * region[2]), from, to, triple(fromOrigin),
-                   triple(toOrigin), triple(region), fromRow, fromSlice, toRow, toSlice);
+    return command(NodeKind::Memcpy, Operation::CopyBufferRect, formatBytes(region[0] * region[1] * region[2]), from,
+                   to, fromOrigin, toOrigin, region, fromRow, fromSlice, toRow, toSlice);
 }
-auto copyBufferToImage(cl_mem from, cl_mem to, size_t fromOffset, Triple toOrigin, Triple region)
+RecordedCommand copyBufferToImage(cl_mem from, cl_mem to, size_t fromOffset, Triple toOrigin, Triple region)
 {
-    return command(NodeKind::Memcpy, pixels(region), from, to, fromOffset, triple(toOrigin), triple(region));
+    return command(NodeKind::Memcpy, Operation::CopyBufferToImage, pixels(region), from, to, fromOffset, toOrigin,
+                   region);
 }
-auto copyImage(cl_mem from, cl_mem to, Triple fromOrigin, Triple toOrigin, Triple region)
+RecordedCommand copyImage(cl_mem from, cl_mem to, Triple fromOrigin, Triple toOrigin, Triple region)
 {
-    return command(NodeKind::Memcpy, pixels(region), from, to, triple(fromOrigin), triple(toOrigin), triple(region));
+    return command(NodeKind::Memcpy, Operation::CopyImage, pixels(region), from, to, fromOrigin, toOrigin, region);
 }
-auto copyImageToBuffer(cl_mem from, cl_mem to, Triple fromOrigin, Triple region, size_t toOffset)
+RecordedCommand copyImageToBuffer(cl_mem from, cl_mem to, Triple fromOrigin, Triple region, size_t toOffset)
 {
-    return command(NodeKind::Memcpy, pixels(region), from, to, triple(fromOrigin), triple(region), toOffset);
+    return command(NodeKind::Memcpy, Operation::CopyImageToBuffer, pixels(region), from, to, fromOrigin, region,
+                   toOffset);
 }
-auto fillBuffer(cl_mem buffer, const void* pattern, size_t patternSize, size_t offset, size_t size)
+RecordedCommand fillBuffer(cl_mem buffer, const void* pattern, size_t patternSize, size_t offset, size_t size)
 {
-    return command(NodeKind::Memset, formatBytes(size), buffer, Pointee(pattern, patternSize), patternSize, offset,
-                   size);
+    return command(NodeKind::Memset, Operation::FillBuffer, formatBytes(size), buffer, pointee(pattern, patternSize),
+                   patternSize, offset, size);
 }
-auto fillImage(cl_mem image, const void* colour, Triple origin, Triple region)
+RecordedCommand fillImage(cl_mem image, const void* colour, Triple origin, Triple region)
 {
     const auto format = infoValue<cl_image_format>(cl().clGetImageInfo, image, CL_IMAGE_FORMAT);
-    const size_t channels = format.image_channel_order == CL_DEPTH ? 1 : 4;
-    return command(NodeKind::Memset, pixels(region), image, Pointee(colour, channels * sizeof(cl_float)),
-                   triple(origin), triple(region));
+    auto channels = pointee(colour, (format.image_channel_order == CL_DEPTH ? 1 : 4) * sizeof(cl_float));
+    return command(NodeKind::Memset, Operation::FillImage, pixels(region), image, channels, origin, region);
 }
-auto copySvm(void* to, const void* from, size_t size)
+RecordedCommand copySvm(void* to, const void* from, size_t size)
 {
-    return command(NodeKind::Memcpy, formatBytes(size), to, from, size);
+    return command(NodeKind::Memcpy, Operation::SharedVirtualMemory, formatBytes(size), to, from, size);
 }
-auto fillSvm(void* start, const void* pattern, size_t patternSize, size_t size)
+RecordedCommand fillSvm(void* start, const void* pattern, size_t patternSize, size_t size)
 {
-    return command(NodeKind::Memset, formatBytes(size), start, Pointee(pattern, patternSize), patternSize, size);
+    return command(NodeKind::Memset, Operation::SharedVirtualMemory, formatBytes(size), start,
+                   pointee(pattern, patternSize), patternSize, size);
 }
 
 template <auto Describe>
 struct Recorder;
 
-template <typename Description, typename... Middle, Description (*Describe)(Middle...)>
+template <typename... Middle, RecordedCommand (*Describe)(Middle...)>
 struct Recorder<Describe> {
     static inline std::atomic<void*> real;
+
+    static cl_int recordAgain(const CommandSlot& slot, [[maybe_unused]] std::span<const Argument> arguments)
+    {
+        return [&]<size_t... At>(std::index_sequence<At...>) {
+            return commandBuffers().record(real, slot, rehearsal::passed<Middle>(arguments[At])...);
+        }(std::index_sequence_for<Middle...>());
+    }
 
     static cl_int withProperties(CommandBuffer buffer, cl_command_queue queue, const cl_properties* properties,
                                  Middle... middle, cl_uint waitCount, const SyncPoint* waitList, SyncPoint* syncPoint,
@@ -139,15 +147,8 @@ struct Recorder<Describe> {
     {
         const CommandSlot slot{buffer, queue, properties, waitCount, waitList, syncPoint, handle};
         return keep(commandBuffers().record(real, slot, middle...), slot, [&] {
-            RecordedCommand command;
-            auto description = Describe(middle...);
-            command.kind = std::get<0>(description);
-            command.detail = std::get<1>(description);
-            command.recordAgain = [kept = std::move(std::get<2>(description))](const CommandSlot& again) {
-                return std::apply(
-                    [&](const auto&... each) { return commandBuffers().record(real, again, argumentFrom(each)...); },
-                    kept);
-            };
+            auto command = Describe(middle...);
+            command.recordAgain = recordAgain;
             return command;
         });
     }

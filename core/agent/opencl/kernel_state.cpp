@@ -2,6 +2,7 @@
 
 #include "core/agent/agent.h"
 #include "core/agent/guard.h"
+#include "core/agent/opencl/memory_objects.h"
 
 #include <cstring>
 #include <unordered_map>
@@ -31,6 +32,19 @@ cl_kernel forget(cl_kernel kernel)
 {
     withStates([&](auto& states) { states.erase(kernel); });
     return kernel;
+}
+
+rehearsal::Argument kernelArgumentOf(const std::string& bytes)
+{
+    using Kind = rehearsal::Argument::Kind;
+    const void* handle = nullptr;
+    if (bytes.size() == sizeof handle)
+        std::memcpy(static_cast<void*>(&handle), bytes.data(), sizeof handle);
+    if (isMemoryObject(handle))
+        return {Kind::Memory, reinterpret_cast<std::uintptr_t>(handle)};
+    if (const auto mode = samplerModeOf(handle))
+        return rehearsal::pointee(&*mode, sizeof *mode, Kind::Sampler);
+    return rehearsal::pointee(bytes.data(), bytes.size());
 }
 
 } // namespace
@@ -98,6 +112,17 @@ void KernelState::install(OpenClApi& layer)
             forget(kernel);
         return cl().clReleaseKernel(kernel);
     };
+}
+
+std::optional<std::vector<rehearsal::Argument>> KernelState::arguments() const
+{
+    std::vector<rehearsal::Argument> all;
+    for (const auto& [key, setting] : m_settings) {
+        if (setting.setter != Setter::Argument)
+            return std::nullopt;
+        all.push_back(setting.hasValue ? kernelArgumentOf(setting.bytes) : rehearsal::Argument{.number = setting.size});
+    }
+    return all;
 }
 
 Retained<cl_kernel> KernelState::recreate(cl_kernel original) const

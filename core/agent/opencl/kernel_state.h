@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/agent/opencl/platform.h"
+#include "core/protocol/rehearsal.h"
 
 namespace graphtune {
 
@@ -20,6 +21,9 @@ public:
 
     /// A new object for the same kernel function, in this state. Throws Error.
     Retained<cl_kernel> recreate(cl_kernel original) const;
+
+    /// Empty if the kernel can reach shared virtual memory.
+    std::optional<std::vector<rehearsal::Argument>> arguments() const;
 
 private:
     enum class Setter { Argument, SvmPointer, ExecInfo };

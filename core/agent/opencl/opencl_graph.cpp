@@ -2,10 +2,13 @@
 
 #include "core/agent/agent.h"
 #include "core/agent/guard.h"
-#include "core/agent/opencl/single_commands.h"
+#include "core/agent/opencl/callback_stopwatch.h"
 #include "core/analysis/edit_rules.h"
+#include "core/analysis/objections.h"
 #include "core/analysis/variant_rules.h"
 #include "core/base/clock.h"
+
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -14,7 +17,20 @@ namespace {
 
 struct OpenClVariant : Variant {
     Retained<CommandBuffer> buffer; ///< Null until it is needed, and again after the program has updated its own.
+    std::vector<rehearsal::Command> rehearsedOn;       ///< Empty if the risk is confirmed.
+    std::vector<std::vector<NodeSpan>> unreportedRuns; ///< Of a traced trial, which is never launched.
 };
+
+/// A rehearsal speaks for the work-items that it ran, and no others.
+void requireRehearsedRange(const OpenClVariant& variant, const Recording& recording)
+{
+    for (const auto& [key, size] : variant.rehearsedOn.empty() ? Edits() : variant.edits) {
+        const auto& now = *recording.commands().at(key.node).kernel;
+        const auto& then = variant.rehearsedOn.at(key.node);
+        if (now.offset != then.offset || !std::ranges::equal(now.global, then.global, std::less_equal()))
+            throw Error("The program has moved or widened the range of node {} since it was rehearsed.", key.node);
+    }
+}
 
 bool isPending(CommandBuffer buffer)
 {
@@ -50,19 +66,46 @@ void OpenClGraph::followRecipe()
     matched->graph = id();
     if (matched->problem.empty())
         matched->problem = m_recording->blocker();
-    if (matched->problem.empty())
-        m_recipeEdits = matched->edits;
-    pinRecipe();
+    m_recipeAwaitsRehearsal = matched->problem.empty() && !matched->edits.empty();
+    if (m_recipeAwaitsRehearsal)
+        m_recipe = matched;
     post(std::move(*matched));
+}
+
+// In every run, since this device, driver or input may not be the one that the recipe was made on.
+void OpenClGraph::rehearseRecipe()
+{
+    m_recipeAwaitsRehearsal = false;
+    try {
+        std::vector<RuledOut> ruledOut;
+        m_recipeRehearsedOn = admit(m_recipe->edits, Agent::settings().riskConfirmed, ruledOut);
+    } catch (const Error& error) {
+        m_recipe->problem = error.what();
+        post(*std::exchange(m_recipe, {}));
+    }
 }
 
 void OpenClGraph::pinRecipe()
 {
-    if (m_recipeEdits.empty() || isLocked() || variant())
+    if (!m_recipe || m_recipeAwaitsRehearsal || isLocked() || variant())
         return;
     const auto pinned = std::make_shared<OpenClVariant>();
-    pinned->edits = m_recipeEdits;
+    pinned->edits = m_recipe->edits;
+    pinned->rehearsedOn = m_recipeRehearsedOn;
     pin(pinned);
+}
+
+Recording OpenClGraph::recording()
+{
+    const std::lock_guard lock(m_launchMutex);
+    return *m_recording;
+}
+
+bool OpenClGraph::collect(std::vector<Record>& records)
+{
+    if (const std::unique_lock building(m_buildMutex, std::try_to_lock); building)
+        m_rehearsals.endIfUnused();
+    return WatchedGraph::collect(records);
 }
 
 void OpenClGraph::apply(const ApplyCommand& command)
@@ -83,6 +126,8 @@ void OpenClGraph::release()
     const std::lock_guard lock(m_launchMutex);
     m_recording.reset();
     m_lastVariantLaunch.reset();
+    const std::lock_guard building(m_buildMutex);
+    m_rehearsals.end();
 }
 
 void OpenClGraph::followUpdate(cl_int status, std::uint64_t nanoseconds, cl_uint count, const cl_uint* types,
@@ -96,24 +141,63 @@ void OpenClGraph::followUpdate(cl_int status, std::uint64_t nanoseconds, cl_uint
     bool followed = status == CL_SUCCESS && graph().device && graph().device->updatesInPlace;
     for (cl_uint at = 0; followed && at < count; ++at)
         followed = types[at] == command_buffer::dispatchConfigType && m_recording->followUpdate(*configs[at], graph());
-    if (!followed)
-        lock("An update of the program's own failed, or changed more than sizes, which a variant cannot follow.",
-             Route::NotApplied);
-    else if (const auto running = variant())
+    if (!followed) {
+        m_recording->markStale();
+        lock(m_recording->blocker(), Route::NotApplied);
+    } else if (const auto running = variant()) {
         static_cast<OpenClVariant&>(*running).buffer.reset();
+    }
+}
+
+std::vector<rehearsal::Command> OpenClGraph::admit(const Edits& edits, bool riskConfirmed,
+                                                   std::vector<RuledOut>& ruledOut)
+{
+    try {
+        ruledOut = m_rehearsals.judge(edits, riskConfirmed);
+    } catch (const Error& error) {
+        if (!riskConfirmed)
+            throw Error("The sizes could not be rehearsed, so they need a confirmation (--risky). {}", error.what());
+    }
+    if (!ruledOut.empty())
+        throw Error("{}", fmt::join(objectionLines(graph(), ruledOut), "\n"));
+    return riskConfirmed || edits.empty() ? std::vector<rehearsal::Command>() : m_rehearsals.commands();
 }
 
 std::shared_ptr<Variant> OpenClGraph::build(const ApplyCommand& command, const Variant* running, Outcome& outcome)
 {
+    m_isSearched = command.searching;
     requireAllowed(graph(), command.edits, command.riskConfirmed);
-    if (command.traced) {
-        outcome.route = Route::InstantiatedAfresh;
-        return std::make_shared<OpenClVariant>();
-    }
+    return command.traced ? timedVariant(command, outcome) : editedVariant(command, running, outcome);
+}
+
+// A node whose size is ruled out gets no time, so that the search passes that size over.
+std::shared_ptr<Variant> OpenClGraph::timedVariant(const ApplyCommand& command, Outcome& outcome)
+{
+    outcome.ruledOut = m_rehearsals.judge(command.edits, command.riskConfirmed);
+    auto allowed = command.edits;
+    for (const auto& each : outcome.ruledOut)
+        allowed.erase({each.node, Attribute::WorkGroupSize});
+    auto variant = std::make_shared<OpenClVariant>();
+    variant->unreportedRuns = m_rehearsals.time(allowed, command.launches);
+    for (auto& spans : variant->unreportedRuns)
+        std::erase_if(spans, [&](const NodeSpan& span) {
+            const EditKey key{span.node, Attribute::WorkGroupSize};
+            return command.edits.contains(key) && !allowed.contains(key);
+        });
+    outcome.route = Route::InstantiatedAfresh;
+    return variant;
+}
+
+std::shared_ptr<Variant> OpenClGraph::editedVariant(const ApplyCommand& command, const Variant* running,
+                                                    Outcome& outcome)
+{
+    auto variant = std::make_shared<OpenClVariant>();
+    variant->edits = command.edits;
+    variant->rehearsedOn = admit(command.edits, command.riskConfirmed, outcome.ruledOut);
+    requireRehearsedRange(*variant, *m_recording);
     const auto runningEdits = running ? running->edits : Edits();
     const auto changes = differences(runningEdits, command.edits);
     const auto sizeOf = [&](EditKey key) { return effectiveValue(graph(), command.edits, key).value_or(Value()); };
-    auto variant = std::make_shared<OpenClVariant>();
     if (!graph().device || !graph().device->updatesInPlace) {
         outcome.resultNote = "This runtime cannot update a command buffer.";
     } else if (std::ranges::any_of(changes, [&](EditKey key) { return sizeOf(key).empty(); })) {
@@ -146,12 +230,13 @@ CommandBuffer OpenClGraph::bufferOf(Variant& variant)
     try {
         if (!buffer) {
             requireValid(graph(), variant.edits);
+            requireRehearsedRange(static_cast<OpenClVariant&>(variant), *m_recording);
             buffer = m_recording->replicate(variant.edits, false).buffer;
         }
     } catch (const std::exception& error) {
         guarded([&] {
             post(Noted{fmt::format("An edit was dropped while the program ran. {}", error.what())});
-            m_recipeEdits.clear();
+            m_recipe.reset();
             dropVariant("It no longer fits the program's buffer.");
         });
     }
@@ -176,54 +261,87 @@ void OpenClGraph::handOver(Retained<cl_event> done, const Enqueue& request, bool
     m_lastVariantLaunch = ranOurs ? std::move(done) : m_refusesOverlap ? nullptr : std::move(m_lastVariantLaunch);
 }
 
-std::optional<cl_int> OpenClGraph::launchSingly(const Enqueue& request, cl_command_queue queue, const Plan& plan)
+void OpenClGraph::rehearseNodeTimes()
 {
-    std::optional<SingleCommands> commands;
+    constexpr std::uint64_t mostRuns = 256;
     try {
-        const auto edits = plan.variant ? plan.variant->edits : Edits();
-        requireValid(graph(), edits);
-        commands.emplace(*m_recording, edits, queue,
-                         std::span(request.waitList, request.waitList ? request.waitCount : 0));
-    } catch (const std::exception& error) {
+        m_unreportedRuns =
+            m_rehearsals.time(isPinned() ? variant()->edits : Edits(), std::min(launchesToTrace(), mostRuns));
+        if (m_unreportedRuns.at(0).empty())
+            throw Error("The driver gave no times for the commands.");
+    } catch (const Error& error) {
         trace(0);
-        guarded([&] {
-            post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
-            if (plan.variant && plan.trial != 0)
-                dropVariant("Its nodes could not be timed.");
-        });
-        return std::nullopt;
+        m_unreportedRuns.clear();
+        post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
     }
-    auto sent = commands->send();
-    if (sent.status == CL_SUCCESS) {
-        handOver(std::move(sent.done), request, true);
-        finishLaunch(plan, plan.variant ? Arm::Variant : Arm::Original, std::move(sent.stopwatch));
-    }
-    return sent.status;
 }
 
-cl_int OpenClGraph::launchAsPlanned(const Enqueue& request)
+cl_command_queue OpenClGraph::queueOf(const Enqueue& request) const
 {
-    if (hasWaiting()) {
-        const std::lock_guard building(m_buildMutex);
-        applyWaiting();
-    }
-    guarded([&] { pinRecipe(); });
+    return request.queueCount > 0 && request.queues ? request.queues[0] : m_queue;
+}
+
+std::vector<Retained<cl_event>> OpenClGraph::rehearse(const Enqueue& request)
+{
+    std::vector<Retained<cl_event>> reads;
+    const bool wantsTimes = launchesToTrace() > 0 && m_unreportedRuns.empty() && hasBeenLaunched();
+    if (!wantsTimes && !m_recipeAwaitsRehearsal && !hasWaiting())
+        return reads;
+    const std::lock_guard building(m_buildMutex);
+    if (!m_rehearsals.prepare(*m_recording, queueOf(request), request.awaited(), reads))
+        return reads;
+    reads.clear();
+    guarded([&] {
+        if (m_recipeAwaitsRehearsal)
+            rehearseRecipe();
+        pinRecipe();
+        if (wantsTimes)
+            rehearseNodeTimes();
+    });
+    applyWaiting();
+    if (!m_isSearched)
+        m_rehearsals.end();
+    return reads;
+}
+
+std::optional<NodeTimes> OpenClGraph::takeNodeTimes(const Plan& plan)
+{
+    const bool isTrial = plan.variant && plan.trial != 0;
+    auto& runs = isTrial ? static_cast<OpenClVariant&>(*plan.variant).unreportedRuns : m_unreportedRuns;
+    if (runs.empty())
+        return std::nullopt;
+    NodeTimes times{id(), 0, std::move(runs.back()), isTrial ? plan.trial : 0};
+    runs.pop_back();
+    return times;
+}
+
+cl_int OpenClGraph::launchAsPlanned(Enqueue request)
+{
     // The program must get the answers that its one buffer would have given.
     if (m_refusesOverlap && lastVariantRuns())
         return CL_INVALID_OPERATION;
+    // Before the rehearsal, which gives a pending buffer the time to end.
+    const bool isRefused = m_refusesOverlap && isPending(request.buffer);
+    if (isRefused || (request.waitCount == 0) != (request.waitList == nullptr))
+        return launchOwn(request);
+
+    const auto reads = rehearse(request);
+    std::vector<cl_event> awaited;
+    if (!reads.empty()) {
+        awaited.assign(request.awaited().begin(), request.awaited().end());
+        std::ranges::transform(reads, std::back_inserter(awaited), &Retained<cl_event>::get);
+        request.waitCount = static_cast<cl_uint>(awaited.size());
+        request.waitList = awaited.data();
+    }
+    guarded([&] { pinRecipe(); });
     auto plan = planLaunch();
-    const bool mayReplace = (plan.variant || plan.traced) && !(m_refusesOverlap && isPending(request.buffer));
-    auto* queue = request.queueCount > 0 && request.queues ? request.queues[0] : m_queue;
-    if (plan.traced && mayReplace)
-        if (const auto status = launchSingly(request, queue, plan))
-            return *status;
-    plan.traced = false;
+    const bool isOnlyRehearsed = plan.traced && plan.trial != 0;
     auto ours = request;
-    ours.buffer = plan.variant && mayReplace ? bufferOf(*plan.variant) : nullptr;
+    ours.buffer = plan.variant && !isOnlyRehearsed ? bufferOf(*plan.variant) : nullptr;
 
     cl_event marker = nullptr;
     if (plan.timed)
-        cl().clEnqueueMarkerWithWaitList(queue, request.waitCount, request.waitList, &marker);
+        cl().clEnqueueMarkerWithWaitList(queueOf(request), request.waitCount, request.waitList, &marker);
     const Retained<cl_event> earlierWork(marker);
     const auto enqueuedAt = marker ? steadyNanoseconds() : 0;
 
@@ -235,8 +353,11 @@ cl_int OpenClGraph::launchAsPlanned(const Enqueue& request)
         return status;
 
     std::unique_ptr<Stopwatch> stopwatch;
+    auto nodeTimes = plan.traced ? takeNodeTimes(plan) : std::nullopt;
+    plan.traced = nodeTimes.has_value();
     if (marker)
-        guarded([&] { stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done); });
+        guarded(
+            [&] { stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done, std::move(nodeTimes)); });
     handOver(Retained<cl_event>(done), request, arm == Arm::Variant);
     finishLaunch(plan, arm, std::move(stopwatch));
     return CL_SUCCESS;

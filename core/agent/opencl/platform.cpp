@@ -17,6 +17,12 @@ OpenClApi& cl()
     return immortal<OpenClApi>();
 }
 
+std::string& loaderFile()
+{
+    static auto* const file = new std::string();
+    return *file;
+}
+
 bool adoptPlatform(cl_platform_id platform)
 {
     for (auto* device : adopted ? std::vector<cl_device_id>() : devicesOf(cl(), platform)) {
@@ -42,8 +48,13 @@ std::string platformVersion()
 
 bool readsArgumentsAtLaunch()
 {
-    const auto version = platformVersion();
-    return version.contains("PoCL 3.") || version.contains("PoCL 4.");
+    static const bool isEarlyPocl = platformVersion().contains("PoCL 3.") || platformVersion().contains("PoCL 4.");
+    return isEarlyPocl;
+}
+
+cl_device_id deviceOf(cl_command_queue queue)
+{
+    return infoValue<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
 Device describeDevice(cl_device_id device)

@@ -29,11 +29,6 @@ std::optional<cl_properties> takeProperty(std::vector<cl_properties>& properties
     return std::nullopt;
 }
 
-cl_device_id deviceOf(cl_command_queue queue)
-{
-    return infoValue<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
-}
-
 void describeSizes(const KernelCommand& command, Node& node)
 {
     node.attributes[Attribute::WorkGroupSize] = Value(command.local.begin(), command.local.end());
@@ -83,13 +78,13 @@ void recordOnce(const RecordedCommand& command, NodeId id, const CommandSlot& sl
 {
     const auto& launch = command.kernel;
     if (!launch) {
-        checkCl(command.recordAgain(slot), fmt::format("record node {}", id));
+        checkCl(command.recordAgain(slot, command.arguments), fmt::format("record node {}", id));
         return;
     }
     const auto own = launch->ownKernel();
-    checkCl(commandBuffers().recordKernel(slot, own ? own.get() : launch->kernel.get(),
-                                          static_cast<cl_uint>(launch->global.size()), orNull(launch->offset),
-                                          orNull(launch->global), orNull(launch->localUnder(edits, id))),
+    checkCl(commandBuffers().recordKernel(
+                slot, own ? own.get() : launch->kernel.get(), static_cast<cl_uint>(launch->global.size()),
+                orNull(launch->offset), orNull(launch->global), orNull(rehearsal::localSize(launch->local, edits, id))),
             fmt::format("record the kernel of node {}", id));
 }
 
@@ -98,12 +93,6 @@ void recordOnce(const RecordedCommand& command, NodeId id, const CommandSlot& sl
 Retained<cl_kernel> KernelCommand::ownKernel() const
 {
     return readsArgumentsAtLaunch() ? nullptr : state.recreate(kernel.get());
-}
-
-std::vector<std::size_t> KernelCommand::localUnder(const Edits& edits, NodeId id) const
-{
-    const auto edit = edits.find({id, Attribute::WorkGroupSize});
-    return edit == edits.end() ? local : std::vector<std::size_t>(edit->second.begin(), edit->second.end());
 }
 
 Recording::Recording(std::span<const cl_command_queue> queues, const cl_properties* properties)
@@ -151,6 +140,8 @@ std::string Recording::blocker() const
 {
     if (m_incomplete || std::ranges::count(m_commands, NodeKind::Unknown, &RecordedCommand::kind) > 0)
         return "The buffer holds a command that Graphtune cannot record again.";
+    if (m_stale)
+        return "An update of the program's own failed, or changed more than sizes, which a variant cannot follow.";
     if (KernelState::isIncomplete())
         return "The program can set kernel arguments through an extension that Graphtune does not follow.";
     return {};
@@ -190,7 +181,7 @@ std::vector<Edge> Recording::edges() const
     return edges;
 }
 
-Graph Recording::describe() const
+Graph Recording::describe(const std::string& rehearsalObstacle) const
 {
     Graph graph;
     graph.backend = Backend::OpenCl;
@@ -202,8 +193,11 @@ Graph Recording::describe() const
         auto& node = graph.nodes.emplace_back();
         node.kind = command.kind;
         node.detail = command.detail;
-        if (command.kernel)
-            kernels.describe(*command.kernel, deviceOf(queueOf(command)), node);
+        if (!command.kernel)
+            continue;
+        kernels.describe(*command.kernel, deviceOf(queueOf(command)), node);
+        if (node.kernel.groupSizeHazard.empty() && !rehearsalObstacle.empty())
+            node.kernel.groupSizeHazard = "Another size cannot be rehearsed. " + rehearsalObstacle;
     }
     return graph;
 }
@@ -242,14 +236,20 @@ Replica Recording::replicate(const Edits& edits, bool isMutable) const
     return replica;
 }
 
-Retained<CommandBuffer> Recording::replicatePart(NodeId first, NodeId end, cl_command_queue queue,
-                                                 const Edits& edits) const
+Recording Recording::remapped(std::span<const cl_command_queue> queues, std::span<const MutableCommand> handles,
+                              const MutableCommand* newHandles) const
 {
-    Retained<CommandBuffer> buffer(commandBuffers().createWithFlags({&queue, 1}, 0));
-    for (NodeId id = first; id < end; ++id)
-        recordOnce(m_commands[id], id, {.buffer = buffer.get()}, edits);
-    checkCl(commandBuffers().finalize(buffer.get()), "finalize a part of the buffer");
-    return buffer;
+    auto copy = *this;
+    copy.m_queues.assign(queues.begin(), queues.end());
+    // With several queues, the driver may deal the commands out as it likes.
+    copy.m_incomplete |= queues.size() > 1;
+    for (auto& command : copy.m_commands)
+        command.queue = command.queue ? queues.front() : nullptr;
+    copy.m_handles.clear();
+    for (std::size_t at = 0; newHandles && at < handles.size(); ++at)
+        if (const auto known = m_handles.find(handles[at]); known != m_handles.end())
+            copy.m_handles[newHandles[at]] = known->second;
+    return copy;
 }
 
 } // namespace graphtune

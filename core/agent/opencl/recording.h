@@ -3,12 +3,10 @@
 #include "core/agent/opencl/kernel_state.h"
 #include "core/graph/edits.h"
 
-#include <functional>
-
 namespace graphtune {
 
 struct KernelCommand {
-    Retained<cl_kernel> kernel;
+    std::shared_ptr<std::remove_pointer_t<cl_kernel>> kernel;
     KernelState state;
     std::vector<std::size_t> offset; ///< These three are empty where the program passed null.
     std::vector<std::size_t> global;
@@ -16,21 +14,16 @@ struct KernelCommand {
 
     /// Null where only the program's own kernel object has the right arguments. Throws Error.
     Retained<cl_kernel> ownKernel() const;
-    /// The local size, as the edits have it for node `id`.
-    std::vector<std::size_t> localUnder(const Edits& edits, NodeId id) const;
 };
-
-template <typename T>
-const T* orNull(const std::vector<T>& values)
-{
-    return values.empty() ? nullptr : values.data();
-}
 
 struct RecordedCommand {
     NodeKind kind = NodeKind::Unknown;
     std::string detail;
     std::optional<KernelCommand> kernel;
-    std::function<cl_int(const CommandSlot&)> recordAgain; ///< For the other kinds that we know.
+    // For the other kinds that we know.
+    rehearsal::Operation operation = rehearsal::Operation::None;
+    std::vector<rehearsal::Argument> arguments;
+    cl_int (*recordAgain)(const CommandSlot&, std::span<const rehearsal::Argument>) = nullptr;
 
     cl_command_queue queue = nullptr;
     std::vector<cl_properties> properties;
@@ -51,8 +44,11 @@ public:
     void add(RecordedCommand command, const CommandSlot& slot);
     /// After a failure to keep a command.
     void markIncomplete() { m_incomplete = true; }
+    /// After an update that followUpdate() could not follow.
+    void markStale() { m_stale = true; }
 
-    Graph describe() const;
+    /// `rehearsalObstacle` makes each change of a size risky, unless it is empty.
+    Graph describe(const std::string& rehearsalObstacle) const;
 
     /// Why no replica can be trusted to do the same as the program's buffer; empty if one can.
     std::string blocker() const;
@@ -60,8 +56,9 @@ public:
     /// A finalized buffer with the same commands, but for the edits. Throws Error.
     Replica replicate(const Edits& edits, bool isMutable) const;
 
-    /// A finalized buffer with the commands from `first` up to `end`, for an in-order queue. Throws Error.
-    Retained<CommandBuffer> replicatePart(NodeId first, NodeId end, cl_command_queue queue, const Edits& edits) const;
+    /// What clRemapCommandBufferKHR makes of it. `newHandles` is null, or has one for each of `handles`.
+    Recording remapped(std::span<const cl_command_queue> queues, std::span<const MutableCommand> handles,
+                       const MutableCommand* newHandles) const;
 
     /// Follows the program's own update of a kernel's sizes, in `graph` too. Returns false for any other update.
     bool followUpdate(const DispatchConfig& config, Graph& graph);
@@ -85,6 +82,7 @@ private:
     std::map<SyncPoint, NodeId> m_syncPoints;
     std::map<MutableCommand, NodeId> m_handles;
     bool m_incomplete = false;
+    bool m_stale = false;
 };
 
 } // namespace graphtune
