@@ -163,9 +163,12 @@ void TunerPanel::refresh()
                                                  : "Stopped");
     setTextColour(m_verdict, verdict == Verdict::Faster ? Role::Good : Role::Text);
     QStringList lines;
-    for (const auto& search : m_tuner->searches())
+    for (const auto& search : m_tuner->searches()) {
         if (search.state.confirmed || !search.state.next)
             lines << qs(m_document.capture().graphs()[search.graph].graph.frame().name + ": " + search.conclusion());
+        for (const auto& objection : search.objections(m_document.capture()))
+            lines << qs(objection);
+    }
     if (!m_tuner->isFinished() || lines.isEmpty())
         lines << qs(m_tuner->status());
     lines << qs(counted(m_tuner->launches(), "launch", "launches") + " used.");

@@ -29,6 +29,8 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
                              {"nodes", knob.nodes},
                              {"share", orNull(share)}});
         }
+        for (const auto& line : search.objections(capture))
+            text += fmt::format("  {}\n", line);
         json["graphs"].push_back(
             {{"graph", name},
              {"confirmed", search.state.confirmed},
@@ -38,6 +40,7 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
              {"resolution", orNull(estimate.resolution())},
              {"launches", search.state.launches},
              {"resumedLaunches", search.resumedLaunches},
+             {"ruledOut", search.objections(capture)},
              {"edits", edits}});
     }
     text += fmt::format("Verdict: {}, after {}.{}\n", verdictName(tuner.verdict()),

@@ -1,5 +1,6 @@
 #include "core/live/tuner/tuner.h"
 
+#include "core/analysis/objections.h"
 #include "core/analysis/structure/critical_path.h"
 #include "core/base/text.h"
 
@@ -31,6 +32,7 @@ double timeSince(const CapturedGraph& graph, Moment since)
     return before == graph.launches ? 0 : static_cast<double>(graph.launches - before) * usualNanoseconds(graph);
 }
 
+/// Zero for a knob of which any node lacks a time, as it does where its size is ruled out.
 std::vector<double> fastestByKnob(std::span<const Knob> knobs, std::size_t nodeCount,
                                   std::span<const NodeTimes> launches)
 {
@@ -41,8 +43,9 @@ std::vector<double> fastestByKnob(std::span<const Knob> knobs, std::size_t nodeC
                 time = static_cast<double>(span.nanoseconds);
     std::vector<double> byKnob(launches.empty() ? 0 : knobs.size());
     for (std::size_t knob = 0; knob < byKnob.size(); ++knob)
-        for (const NodeId id : knobs[knob].nodes)
-            byKnob[knob] += least[id];
+        if (std::ranges::all_of(knobs[knob].nodes, [&](NodeId id) { return least[id] > 0; }))
+            for (const NodeId id : knobs[knob].nodes)
+                byKnob[knob] += least[id];
     return byKnob;
 }
 
@@ -61,6 +64,8 @@ std::string GraphSearch::conclusion() const
         return "Nothing is confirmed yet.";
     if (setup.knobs.empty())
         return "It has nothing that can be changed without a risk to its results.";
+    if (state.launches == 0 && !refusal.empty())
+        return "No edit was tried. " + refusal;
     if (state.launches == 0)
         return fmt::format("No edit was tried: the driver took none, or {} too few.",
                            counted(setup.launches, "launch is", "launches are"));
@@ -76,6 +81,11 @@ std::string GraphSearch::conclusion() const
                : fmt::format(
                      "No gain: no try beat the program's own settings. One of under {:.1f}% could have been missed.",
                      100 * quantile(errors, 0.5));
+}
+
+std::vector<std::string> GraphSearch::objections(const Capture& capture) const
+{
+    return objectionLines(*capture.graphs()[graph].graph, std::vector(ruledOut.begin(), ruledOut.end()));
 }
 
 std::vector<Tuner::Busy> Tuner::busyGraphs(const Capture& capture) const
@@ -211,7 +221,14 @@ void Tuner::startProbe(Session& session, const Capture& capture)
         return m_current->setup.knobs[choice.knob].attribute == Attribute::WorkGroupSize &&
                !m_compiled.contains({m_current, choice});
     };
-    m_newSizes = std::ranges::count_if(probe.choices, isNewSize);
+    // A kernel's first new size costs as much again, for the check of its order; so does starting a rehearsal.
+    const auto isNewKnob = [&](Choice choice) {
+        const auto next = m_compiled.lower_bound({m_current, {choice.knob, 0}});
+        return isNewSize(choice) &&
+               (next == m_compiled.end() || next->first != m_current || next->second.knob != choice.knob);
+    };
+    m_newSizes = std::ranges::count_if(probe.choices, isNewSize) + std::ranges::count_if(probe.choices, isNewKnob) +
+                 (probe.traced && m_current->state.launches == m_current->resumedLaunches ? 1 : 0);
     // A try may well take twice as long as the original.
     const double mayLose =
         usualNanoseconds(graph) *
@@ -243,6 +260,9 @@ void Tuner::takeResult(const Capture& capture, bool cutShort)
     // What was cut short before it showed anything is asked again, rather than taken for a refusal.
     if (cutShort && (probe.traced ? trial.nodeTimes.size() < probe.launches : trial.comparison.ratios().empty()))
         return;
+    search.ruledOut.insert(trial.start.outcome.ruledOut.begin(), trial.start.outcome.ruledOut.end());
+    if (!trial.applied() && trial.start.outcome.ruledOut.empty())
+        search.refusal = trial.start.outcome.routeNote;
     if (trial.applied())
         search.streamPriority = trial.start.outcome.streamPriority;
     search.saved.log.push_back(

@@ -27,11 +27,15 @@ struct GraphSearch {
     std::uint64_t resumedLaunches = 0; ///< Of earlier runs.
     SavedSearch saved;
     std::filesystem::path file;
+    std::set<RuledOut> ruledOut;
+    std::string refusal; ///< Why the latest try that was not applied was not.
 
     /// Only what has been confirmed.
     Edits edits(const Capture& capture) const;
     /// What it has found, or why it has not.
     std::string conclusion() const;
+    /// The sizes that rehearsals have ruled out, as sentences.
+    std::vector<std::string> objections(const Capture& capture) const;
 };
 
 /// Tunes a running program's graphs, the busiest first.

@@ -73,7 +73,7 @@ struct Climb {
     {
         std::vector<std::size_t> values;
         for (std::size_t value = 0; value < least.size(); ++value)
-            if (least[value])
+            if (least[value] && std::isfinite(*least[value]))
                 values.push_back(value);
         std::ranges::sort(values, {}, [&](std::size_t value) { return *least[value]; });
         return values;
@@ -96,7 +96,7 @@ struct Climb {
             if (staysNear)
                 break;
         }
-        return thorough ? farthestFrom(order, knob) : std::nullopt;
+        return thorough && !order.empty() ? farthestFrom(order, knob) : std::nullopt;
     }
 
     Setting farthestFrom(std::span<const std::size_t> tried, const Knob& knob) const
@@ -127,7 +127,7 @@ struct Climb {
 
     std::size_t knob = 0;
     double own = 0;
-    std::vector<std::optional<double>> least; ///< By value, once it is tried.
+    std::vector<std::optional<double>> least; ///< By value, once it is tried. Infinite if it is ruled out.
     std::vector<std::size_t> finalists;
     std::map<std::size_t, std::vector<double>> ratios;
 };
