@@ -19,10 +19,6 @@ target_compile_definitions(test_support PUBLIC
 # Tests wait for other processes, not for their own code, so it is compiled for speed of compiling.
 target_compile_options(test_support PUBLIC -O0)
 
-add_executable(opencl-program programs/opencl_program.cpp)
-target_link_libraries(opencl-program PRIVATE graphtune_drivers)
-graphtune_private_runtime(opencl-program)
-
 add_executable(opencl-workloads programs/opencl_workloads.cpp)
 target_link_libraries(opencl-workloads PRIVATE graphtune_demo_runners)
 graphtune_private_runtime(opencl-workloads)
@@ -41,11 +37,11 @@ if(GRAPHTUNE_FUZZER)
     target_link_libraries(fuzzer PRIVATE fuzzed_parsers -fsanitize=fuzzer)
 endif()
 
-add_tests(core-tests e2e/cli_test.cpp e2e/hard_input_test.cpp e2e/installed_test.cpp e2e/opencl_test.cpp
+add_tests(core-tests e2e/cli_test.cpp e2e/hard_input_test.cpp e2e/installed_test.cpp
           e2e/topology_cli_test.cpp fuzz/inputs_test.cpp)
 graphtune_add_folders(core-tests unit)
 target_link_libraries(core-tests PRIVATE fuzzed_parsers)
-add_dependencies(core-tests opencl-program)
+include(opencl.cmake)
 
 foreach(folder explain tuning viewing)
     file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -63,21 +59,24 @@ if(GRAPHTUNE_WITH_CUDA)
 endif()
 graphtune_compile_by_folder(core-tests)
 
-# It is part of the GPU checks, which run where there is no Qt.
-add_executable(bench-overhead EXCLUDE_FROM_ALL bench/overhead.cpp)
-target_link_libraries(bench-overhead PRIVATE test_support)
+add_custom_target(benchmarks DEPENDS opencl-kernel opencl-workloads $<$<BOOL:${GRAPHTUNE_WITH_CUDA}>:graph-program>)
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
+foreach(file IN LISTS benchmarks)
+    get_filename_component(name ${file} NAME_WE)
+    # The first is part of the GPU checks, which run where there is no Qt.
+    if(name MATCHES "^(overhead|kernels|tuner)$")
+        set(libraries test_support)
+    elseif(GRAPHTUNE_GUI)
+        set(libraries test_support graphtune_ui)
+    else()
+        continue()
+    endif()
+    add_executable(bench-${name} EXCLUDE_FROM_ALL ${file})
+    target_link_libraries(bench-${name} PRIVATE ${libraries})
+    add_dependencies(benchmarks bench-${name})
+endforeach()
 
 if(GRAPHTUNE_GUI)
-    add_custom_target(benchmarks DEPENDS bench-overhead opencl-workloads $<$<BOOL:${GRAPHTUNE_WITH_CUDA}>:graph-program>)
-    file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
-    list(FILTER benchmarks EXCLUDE REGEX /overhead.cpp$)
-    foreach(file IN LISTS benchmarks)
-        get_filename_component(name ${file} NAME_WE)
-        add_executable(bench-${name} EXCLUDE_FROM_ALL ${file})
-        target_link_libraries(bench-${name} PRIVATE test_support graphtune_ui)
-        add_dependencies(benchmarks bench-${name})
-    endforeach()
-
     add_library(window_fixture STATIC ui/window_fixture.h)
     set_target_properties(window_fixture PROPERTIES AUTOMOC ON LINKER_LANGUAGE CXX)
     target_link_libraries(window_fixture PUBLIC test_support graphtune_ui Qt6::Test)

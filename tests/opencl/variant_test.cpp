@@ -1,32 +1,15 @@
 #include "core/formats/open_file.h"
 #include "core/graph/labels.h"
-#include "tests/support/checks.h"
-#include "tests/support/live_run.h"
+#include "tests/opencl/on_pocl.h"
 
 #include <csignal>
 
 namespace graphtune::test {
 namespace {
 
-class OnPocl : public testing::TestWithParam<const char*> {
-protected:
-    void SetUp() override
-    {
-        const auto vendors = poclVendors(GetParam());
-        if (vendors.empty())
-            GTEST_SKIP() << "PoCL " << GetParam() << " is not installed";
-        sandbox.set("OCL_ICD_VENDORS", vendors);
-    }
+class Variants : public OnPocl {};
 
-    static std::vector<std::string> program(const std::string& scenario)
-    {
-        return {shippedFile("tests/opencl-program"), scenario};
-    }
-
-    Sandbox sandbox;
-};
-
-TEST_P(OnPocl, ALaunchThatIsTimedNodeByNodeGivesTheSameResult)
+TEST_P(Variants, ALaunchThatIsTimedNodeByNodeGivesTheSameResult)
 {
     for (const auto* scenario : {"plain", "exclusive"}) {
         LiveRun run(program(scenario));
@@ -45,7 +28,7 @@ TEST_P(OnPocl, ALaunchThatIsTimedNodeByNodeGivesTheSameResult)
     }
 }
 
-TEST_P(OnPocl, AVariantDoesWhatTheProgramsOwnBufferDoes)
+TEST_P(Variants, AVariantDoesWhatTheProgramsOwnBufferDoes)
 {
     for (const auto* scenario : {"plain", "exclusive"}) {
         LiveRun run(program(scenario));
@@ -64,10 +47,11 @@ TEST_P(OnPocl, AVariantDoesWhatTheProgramsOwnBufferDoes)
     }
 }
 
-TEST_P(OnPocl, AnInOrderBufferIsAChainAndAnEditReachesTheLaunch)
+TEST_P(Variants, AnInOrderBufferIsAChainAndAnEditReachesTheLaunch)
 {
     LiveRun run(program("plain"));
-    EXPECT_THAT(errorOf([&] { run.apply({"report_size:work-group=128"}); }), HasSubstr("uses local or group ids or sizes"));
+    EXPECT_THAT(errorOf([&] { run.apply({"report_size:work-group=128"}); }),
+                HasSubstr("uses local or group ids or sizes"));
     run.apply({"report_size:work-group=128"}, true);
     run.waitForLaunches(10);
     EXPECT_THAT(run.finish(), HasSubstr(fmt::format("correct, sizes {}", 16 | 128)));
@@ -79,7 +63,7 @@ TEST_P(OnPocl, AnInOrderBufferIsAChainAndAnEditReachesTheLaunch)
     EXPECT_EQ(graph.edges, (std::vector<Edge>{{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 5}}));
 }
 
-TEST_P(OnPocl, TheVariantsFirstLaunchIsNotCountedAndArmsFollowTheSeed)
+TEST_P(Variants, TheVariantsFirstLaunchIsNotCountedAndArmsFollowTheSeed)
 {
     LiveRun run(program("plain"));
     run.apply({"add:work-group=32"});
@@ -96,9 +80,8 @@ TEST_P(OnPocl, TheVariantsFirstLaunchIsNotCountedAndArmsFollowTheSeed)
                                      [&](const Sample& sample) { return sample.launch == first && sample.counted; }));
 }
 
-TEST_P(OnPocl, ACaptureIsSavedAsItArrivesAndOpensWithItsEditsAndTimings)
+TEST_P(Variants, ACaptureIsSavedAsItArrivesAndOpensWithItsEditsAndTimings)
 {
-    const auto file = sandbox.path("run.graphtune");
     LiveRun run(program("plain"), file);
     run.apply({"add:work-group=64"});
     Progress progress;
@@ -119,7 +102,7 @@ TEST_P(OnPocl, ACaptureIsSavedAsItArrivesAndOpensWithItsEditsAndTimings)
     EXPECT_THAT(saved.endingProblem(), HasSubstr("was ended by signal 9"));
 }
 
-INSTANTIATE_TEST_SUITE_P(OpenCl, OnPocl, testing::Values("system", "5.0", "7.1"));
+INSTANTIATE_TEST_SUITE_P(OpenCl, Variants, testing::Values("system", "5.0", "7.1"));
 
 class OnMutablePocl : public OnPocl {};
 

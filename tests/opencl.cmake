@@ -1,0 +1,15 @@
+foreach(name cases kernel program)
+    add_executable(opencl-${name} programs/opencl_${name}.cpp)
+    target_link_libraries(opencl-${name} PRIVATE graphtune_drivers)
+    graphtune_private_runtime(opencl-${name})
+endforeach()
+
+add_library(strict-layer MODULE programs/strict_layer.cpp)
+target_link_libraries(strict-layer PRIVATE graphtune_drivers)
+set_target_properties(strict-layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+graphtune_private_runtime(strict-layer)
+
+add_tests(opencl-tests)
+graphtune_add_folders(opencl-tests opencl)
+graphtune_compile_by_folder(opencl-tests)
+add_dependencies(opencl-tests opencl-cases opencl-kernel opencl-program strict-layer)
