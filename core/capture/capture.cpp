@@ -272,7 +272,7 @@ std::string Capture::endingProblem() const
     } else if (m_ending->exitCode != 0 && !m_ending->stopped) {
         text = fmt::format("{} failed with exit code {}.", name, m_ending->exitCode);
     }
-    if (std::ranges::any_of(m_graphs, &CapturedGraph::launches))
+    if (m_ending->partlySeen || std::ranges::any_of(m_graphs, &CapturedGraph::launches))
         return text;
     if (!m_graphs.empty())
         text += fmt::format(" No graph was launched: {} made {} and never ran one.", name,

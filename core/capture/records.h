@@ -28,7 +28,8 @@ struct ProgramEnded {
     int signal = 0;
     bool stopped = false; ///< At the user's request.
     Moment at = 0;
-    bool lost = false; ///< The link to its host ended, and it may still be running.
+    bool lost = false;       ///< The link to its host ended, and it may still be running.
+    bool partlySeen = false; ///< Some of its work was out of our sight, and a note says why.
 };
 
 /// Which of the program's processes made a graph.

@@ -15,6 +15,7 @@ public:
 
     /// Looks often at first, and every few seconds later on. Once there has been one, it looks no more.
     bool findsFirst();
+    bool hasFoundOne() const { return m_nextLook == Clock::time_point::max(); }
 
 private:
     using Clock = std::chrono::steady_clock;

@@ -100,7 +100,9 @@ public:
                 "The program ended and left {} running. Graphtune does not see what is launched there from now on. "
                 "To include it, keep it in the foreground, or make its launcher wait for it.",
                 counted(leftRunning, "process", "processes"))});
-        if (m_agents.isAnyBehind())
+        const bool isBehind = m_agents.isAnyBehind();
+        m_ending->partlySeen = leftRunning > 0 || isBehind || m_hidden->hasFoundOne();
+        if (isBehind)
             news.records.emplace_back(
                 Noted{"The program's last graphs or launches are missing: it ended before Graphtune had caught up."});
         // A program can end before the probe does. What has answered by the time it is cancelled is kept.

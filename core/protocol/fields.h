@@ -170,7 +170,7 @@ void fields(Is<WorkTraced> auto& value, auto visit)
 }
 void fields(Is<ProgramEnded> auto& value, auto visit)
 {
-    FIELD(exitCode), FIELD(signal), FIELD(stopped), FIELD(at), FIELD(lost);
+    FIELD(exitCode), FIELD(signal), FIELD(stopped), FIELD(at), FIELD(lost), FIELD(partlySeen);
 }
 void fields(Is<GraphAdded> auto& value, auto visit)
 {

@@ -14,6 +14,7 @@ TEST_F(MissingWork, ADaemonThatIsLeftRunningIsNoted)
                                      R"(setsid sh -c 'while [ -e "$0" ]; do sleep 0.1; done' "$0" & exit 3)", file});
     EXPECT_EQ(finished.status, 3);
     EXPECT_THAT(finished.errors, HasSubstr("The program ended and left"));
+    EXPECT_THAT(finished.errors, Not(HasSubstr("No graph")));
     EXPECT_THAT(opened(file).notes(), Contains(HasSubstr("make its launcher wait")));
 }
 
@@ -37,6 +38,7 @@ TEST_F(MissingWork, ALauncherThatReplacesThePreloadIsNamed)
     signal("output.pid", SIGKILL);
     EXPECT_TRUE(host.waitFor(std::chrono::seconds(60)));
     EXPECT_THAT(opened(file).notes(), ElementsAre(HasSubstr("add to that variable")));
+    EXPECT_THAT(errors.readNew(), Not(HasSubstr("No graph")));
 }
 
 TEST_F(MissingWork, GraphsThatWereNeverSentAreNoted)
