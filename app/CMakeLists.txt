@@ -3,7 +3,7 @@ graphtune_add_folders(graphtune cli)
 target_link_libraries(graphtune PRIVATE graphtune_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 graphtune_compile_by_folder(graphtune)
 graphtune_bundled_libraries(graphtune ..)
-add_dependencies(graphtune graphtune-agent graphtune-probe graphtune-probe-bus graphtune-demo)
+add_dependencies(graphtune graphtune-layer graphtune-probe graphtune-probe-bus graphtune-demo)
 
 if(GRAPHTUNE_GUI)
     add_executable(graphtune-gui gui/main.cpp)

@@ -38,7 +38,7 @@ add_library(graphtune_drivers STATIC
 target_include_directories(graphtune_drivers SYSTEM PUBLIC ${GRAPHTUNE_OPENCL_HEADERS})
 target_link_libraries(graphtune_drivers PUBLIC graphtune_model)
 
-add_library(graphtune-agent MODULE agent/agent.cpp agent/entry_points.cpp agent/watched_graph.cpp)
+add_library(graphtune-agent SHARED agent/agent.cpp agent/entry_points.cpp agent/watched_graph.cpp)
 graphtune_add_folders(graphtune-agent agent/exec agent/hip agent/opencl)
 target_link_libraries(graphtune-agent PRIVATE graphtune_drivers)
 set_target_properties(graphtune-agent PROPERTIES
@@ -46,6 +46,12 @@ set_target_properties(graphtune-agent PROPERTIES
 target_link_options(graphtune-agent PRIVATE
     -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map -Wl,-z,defs -Wl,-z,nodelete)
 graphtune_private_runtime(graphtune-agent)
+
+add_library(graphtune-layer MODULE agent/layer_entry.cpp)
+target_link_libraries(graphtune-layer PRIVATE graphtune-agent graphtune_drivers)
+set_target_properties(graphtune-layer PROPERTIES
+    CXX_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+graphtune_private_runtime(graphtune-layer)
 
 add_executable(graphtune-probe
     probe/copier.cpp probe/hip_links.cpp probe/main.cpp probe/opencl_calibration.cpp probe/opencl_links.cpp)

@@ -1,6 +1,6 @@
 # The programs find each other from their own place, so these folders are fixed below any prefix.
 install(TARGETS graphtune graphtune-demo DESTINATION bin COMPONENT headless)
-install(TARGETS graphtune-agent DESTINATION lib/graphtune COMPONENT headless)
+install(TARGETS graphtune-agent graphtune-layer DESTINATION lib/graphtune COMPONENT headless)
 install(TARGETS graphtune-probe graphtune-probe-bus DESTINATION libexec/graphtune COMPONENT headless)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/graphtune DESTINATION share COMPONENT headless)
 install(FILES linux/completion.bash RENAME graphtune DESTINATION share/bash-completion/completions COMPONENT headless)

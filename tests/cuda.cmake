@@ -27,7 +27,7 @@ add_executable(gpu-tests ${contracts})
 graphtune_embed(gpu-tests probePtx ${PROJECT_SOURCE_DIR}/core/probe/calibration.ptx)
 target_link_libraries(gpu-tests PRIVATE test_support standin_cuda GTest::gmock_main)
 set_target_properties(cuda-program graph-program gpu-tests PROPERTIES SKIP_BUILD_RPATH ON)
-add_dependencies(gpu-tests graphtune-agent graphtune-probe cuda-program graph-program standin_cupti)
+add_dependencies(gpu-tests graphtune-layer graphtune-probe cuda-program graph-program standin_cupti)
 add_test(NAME CudaContractsOnTheStandIn COMMAND gpu-tests)
 set_tests_properties(CudaContractsOnTheStandIn PROPERTIES
     ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/standin-driver)

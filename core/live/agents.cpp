@@ -15,14 +15,14 @@ std::string& variableIn(Environment& environment, const char* name)
     return environment.try_emplace(name, environmentValue(name)).first->second;
 }
 
-std::filesystem::path preloadableAgent(const std::filesystem::path& directory)
+/// A list of libraries has no quoting, so one with an awkward path is named through a link.
+std::string listable(std::string_view library, const std::filesystem::path& directory)
 {
-    auto agent = shippedFile(std::filesystem::path("lib/graphtune") / agentFileName);
-    // LD_PRELOAD has no quoting.
-    if (agent.string().find_first_of(" :") == std::string::npos)
-        return agent;
-    std::filesystem::create_symlink(agent, directory / agent.filename());
-    return directory / agent.filename();
+    const auto file = shippedFile(std::filesystem::path("lib/graphtune") / library);
+    if (file.string().find_first_of(" :") == std::string::npos)
+        return file;
+    std::filesystem::create_symlink(file, directory / library);
+    return directory / library;
 }
 
 } // namespace
@@ -34,11 +34,13 @@ Agents::Agents(const AgentSettings& settings) : m_listener(Channel::listen(m_dir
 
 void Agents::prepare(Environment& environment) const
 {
-    const auto agent = preloadableAgent(m_directory.path()).string();
     // After the user's own entries, so that theirs still come first and pass calls on to us.
-    for (const char* name : {"LD_PRELOAD", "OPENCL_LAYERS"})
-        if (auto& list = variableIn(environment, name); !list.contains(agent))
-            list += (list.empty() ? "" : ":") + agent;
+    for (const auto& [name, library] :
+         {std::pair("LD_PRELOAD", agentFileName), {"OPENCL_LAYERS", "libgraphtune-layer.so"}}) {
+        const auto entry = listable(library, m_directory.path());
+        if (auto& list = variableIn(environment, name); !list.contains(entry))
+            list += (list.empty() ? "" : ":") + entry;
+    }
     // A program built with AddressSanitizer would refuse to start with anything loaded before that.
     auto& sanitizer = variableIn(environment, "ASAN_OPTIONS");
     sanitizer.insert(0, sanitizer.empty() ? "verify_asan_link_order=0" : "verify_asan_link_order=0:");

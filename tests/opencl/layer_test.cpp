@@ -75,12 +75,14 @@ INSTANTIATE_TEST_SUITE_P(OpenCl, RemappingLayer, testing::Values("7.1"));
 
 TEST(LayerEntry, ServesALoaderThatPassesProperties)
 {
-    const Library agent({shippedFile("lib/graphtune/libgraphtune-agent.so")});
+    // Preloaded, they would stand in for those of the user's own layers.
+    EXPECT_FALSE(Library({shippedFile("lib/graphtune/libgraphtune-agent.so")}).has("clInitLayer"));
+    const Library entry({shippedFile("lib/graphtune/libgraphtune-layer.so")});
     using Init = cl_int(cl_uint, const OpenClApi*, cl_uint*, const OpenClApi**, const cl_properties*);
     const OpenClApi next{};
     const OpenClApi* layer = nullptr;
     cl_uint entries = sizeof next / sizeof(void*);
-    ASSERT_EQ(agent.get<Init>("clInitLayerWithProperties")(entries, &next, &entries, &layer, nullptr), CL_SUCCESS);
+    ASSERT_EQ(entry.get<Init>("clInitLayerWithProperties")(entries, &next, &entries, &layer, nullptr), CL_SUCCESS);
     EXPECT_NE(layer->clGetExtensionFunctionAddressForPlatform, nullptr);
 }
 

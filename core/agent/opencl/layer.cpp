@@ -1,4 +1,4 @@
-// The loader finds the agent through OPENCL_LAYERS, and routes the program's calls through this table.
+#include "core/agent/opencl/layer.h"
 
 #include "core/agent/guard.h"
 #include "core/agent/opencl/buffers.h"
@@ -7,13 +7,9 @@
 
 #include <dlfcn.h>
 
-#include <cstring>
-
 namespace graphtune {
 namespace {
 
-constexpr cl_uint layerApiQuery = 0x4240;
-constexpr cl_uint layerApiVersion = 100;
 constexpr cl_uint tableEntries = sizeof(OpenClApi) / sizeof(void*);
 
 void* CL_API_CALL extensionFunction(cl_platform_id platform, const char* text)
@@ -36,8 +32,10 @@ void* CL_API_CALL extensionFunction(cl_platform_id platform, const char* text)
     return function;
 }
 
-cl_int joinLoader(const void* caller, cl_uint entries, const OpenClApi* next, cl_uint* entriesOut,
-                  const OpenClApi** layerOut)
+} // namespace
+
+cl_int graphtuneJoinLoader(const void* caller, cl_uint entries, const OpenClApi* next, cl_uint* entriesOut,
+                           const OpenClApi** layerOut)
 {
     // A process with two loaders would ask twice, and the table of next functions can serve only one.
     static std::atomic<bool> taken = false;
@@ -54,32 +52,6 @@ cl_int joinLoader(const void* caller, cl_uint entries, const OpenClApi* next, cl
     *entriesOut = tableEntries;
     *layerOut = &layer;
     return CL_SUCCESS;
-}
-
-} // namespace
-
-GRAPHTUNE_EXPORT cl_int clGetLayerInfo(cl_uint name, std::size_t size, void* value, std::size_t* sizeOut)
-{
-    if (name != layerApiQuery || (value && size < sizeof layerApiVersion))
-        return CL_INVALID_VALUE;
-    if (value)
-        std::memcpy(value, &layerApiVersion, sizeof layerApiVersion);
-    if (sizeOut)
-        *sizeOut = sizeof layerApiVersion;
-    return CL_SUCCESS;
-}
-
-GRAPHTUNE_EXPORT cl_int clInitLayer(cl_uint entries, const OpenClApi* next, cl_uint* entriesOut,
-                                    const OpenClApi** layerOut)
-{
-    return joinLoader(__builtin_return_address(0), entries, next, entriesOut, layerOut);
-}
-
-/// Khronos' loader asks for this one alone.
-GRAPHTUNE_EXPORT cl_int clInitLayerWithProperties(cl_uint entries, const OpenClApi* next, cl_uint* entriesOut,
-                                                  const OpenClApi** layerOut, const cl_properties* /*properties*/)
-{
-    return joinLoader(__builtin_return_address(0), entries, next, entriesOut, layerOut);
 }
 
 } // namespace graphtune

@@ -2,6 +2,7 @@
 
 #include "core/agent/guard.h"
 #include "core/base/error.h"
+#include "core/protocol/messages.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -29,10 +30,12 @@ std::string probeBesideAgent()
 std::vector<char*> plainEnvironment()
 {
     std::vector<char*> kept;
-    for (char** entry = environ; entry && *entry; ++entry)
-        if (const std::string_view text = *entry;
-            !text.starts_with("LD_PRELOAD=") && !text.starts_with("OPENCL_LAYERS="))
+    for (char** entry = environ; entry && *entry; ++entry) {
+        const std::string_view text = *entry;
+        const auto name = text.substr(0, text.find('='));
+        if (name != "LD_PRELOAD" && name != "OPENCL_LAYERS" && name != hostFolderVariable)
             kept.push_back(*entry);
+    }
     kept.push_back(nullptr);
     return kept;
 }
