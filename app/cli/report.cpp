@@ -188,9 +188,8 @@ std::string graphText(const CapturedGraph& captured, bool withNodes)
 
 std::string_view hazardText(Hazard hazard)
 {
-    constexpr std::array texts{"never", "on cooperative and communication kernels",
-                               "in a graph with such kernels, or with launch-completion edges",
-                               "unless the source shows that results cannot depend on it", "always"};
+    constexpr std::array texts{"never", "on coupled kernels, or with fewer blocks resident", "in a coupled graph",
+                               "unless the source and a rehearsal show that results do not depend on it", "always"};
     return texts.at(static_cast<std::size_t>(hazard));
 }
 

@@ -183,9 +183,10 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
 
     auto& search = *(m_current = &m_searches.emplace_back());
     search.graph = id;
-    auto key = fmt::format("{} {} {} {} {} {} {} {} {}", capture.program()->name, captured.updates.empty(), shape,
+    search.sharedMemory = graph.sharesMemory;
+    auto key = fmt::format("{} {} {} {} {} {} {} {} {} {}", capture.program()->name, captured.updates.empty(), shape,
                            sizes, device.name, device.driver, graph.flags.value_or(0), m_options.launches.value_or(0),
-                           m_options.windows);
+                           m_options.windows, graph.sharesMemory);
     for (const auto& node : captured.graph.packed()->distinct)
         for (const auto& [attribute, value] : node.attributes)
             key += formatValue(attribute, value) + node.kernel.groupSizeHazard;
@@ -271,6 +272,21 @@ void Tuner::takeResult(const Capture& capture, bool cutShort)
     search.state = searchState(search.setup, search.saved.log);
 }
 
+// What was safe to try before, and what has been found with it, may hang the program now.
+void Tuner::dropSearchesFromBeforeSharing(Session* session, const Capture& capture)
+{
+    const auto isOutdated = [&](const GraphSearch& search) {
+        return capture.graphs()[search.graph].graph.frame().sharesMemory != search.sharedMemory;
+    };
+    if (m_current && isOutdated(*m_current)) {
+        if (session)
+            m_runner.callOff(*session);
+        m_runner = {};
+        m_current = nullptr;
+    }
+    m_searches.remove_if(isOutdated);
+}
+
 void Tuner::advance(Session* session, const Capture& capture)
 {
     if (!isRunning())
@@ -281,6 +297,7 @@ void Tuner::advance(Session* session, const Capture& capture)
         now = std::max(now, lastLaunchIn(capture, group));
     m_allowance.earn(m_now == 0 ? 0 : static_cast<double>(now - m_now));
     m_now = now;
+    dropSearchesFromBeforeSharing(session, capture);
     if (m_runner.isRunning())
         takeResult(capture, false);
     if (!session || capture.ending()) {

@@ -21,6 +21,7 @@ struct TunerOptions {
 /// The search on one graph and those identical to it.
 struct GraphSearch {
     GraphId graph = 0;
+    bool sharedMemory = false; ///< When its knobs were chosen.
     SearchSetup setup;
     SearchState state;
     std::int64_t streamPriority = 0;
@@ -75,6 +76,7 @@ private:
     void beginSearch(const Capture& capture, GraphId id, double shareOfBudget);
     void startProbe(Session& session, const Capture& capture);
     void takeResult(const Capture& capture, bool cutShort);
+    void dropSearchesFromBeforeSharing(Session* session, const Capture& capture);
     void finish(std::string status);
 
     TunerOptions m_options;
