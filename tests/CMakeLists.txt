@@ -86,7 +86,7 @@ if(GRAPHTUNE_GUI)
         add_executable(${name}-ui-tests ui/${name}_test.cpp)
         set_target_properties(${name}-ui-tests PROPERTIES AUTOMOC ON)
         target_link_libraries(${name}-ui-tests PRIVATE window_fixture)
-        add_dependencies(${name}-ui-tests graphtune-gui)
+        add_dependencies(${name}-ui-tests graphtune-gui opencl-kernel)
         add_test(NAME Ui.${name} COMMAND ${name}-ui-tests)
         # They compare real launch times, so each has the machine to itself.
         set_tests_properties(Ui.${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen RUN_SERIAL ON TIMEOUT 600)

@@ -8,6 +8,7 @@
 #include <QAction>
 #include <QCheckBox>
 #include <QDockWidget>
+#include <QSpinBox>
 #include <QTreeWidget>
 
 using namespace graphtune;
@@ -165,14 +166,20 @@ private slots:
         finish(ui);
     }
 
-    void tunesTheDemoOnPocl()
+    // One kernel has few sizes to compile, and groups of one are slow enough to show on a busy machine.
+    void tunesARealKernelOnPocl()
     {
         Sandbox sandbox;
         sandbox.set("OCL_ICD_VENDORS", poclVendors("system"));
         WindowDriver ui(sandbox.path("settings"));
-        ui.window.run({.process = {.command = {shippedFile("bin/graphtune-demo"), "--opencl"}}});
+        const std::string kernel = sandbox.path("k.cl");
+        writeFile(kernel, "kernel void k(global float* a, global float* b) { b[get_global_id(1) * 4096 + "
+                          "get_global_id(0)] = a[get_global_id(0)] * 2; }");
+        ui.window.run({.process = {.command = {shippedFile("tests/opencl-kernel"), kernel, "", "100000000", "4096",
+                                               "128", "1", "1"}}});
         EVENTUALLY(isLaunching(ui));
         ui.find<QCheckBox>("freely").setChecked(true);
+        ui.find<QSpinBox>("tunerLaunches").setValue(200);
         ui.press("tune");
         EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");
         CONTAINS(ui.text("tunerVerdict"), "Faster");

@@ -37,6 +37,7 @@ TunerPanel::TunerPanel(Document& document)
     m_button->setObjectName("toggleTuner");
     m_freely->setObjectName("freely");
     m_freely->setToolTip("Otherwise the search slows the program by at most 10%, and takes longer");
+    m_launches->setObjectName("tunerLaunches");
     m_launches->setRange(100, 1'000'000);
     m_launches->setSingleStep(100);
     m_launches->setValue(1000);
