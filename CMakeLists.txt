@@ -20,6 +20,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(packaging/cmake/Dependencies.cmake)
 include(packaging/cmake/Helpers.cmake)
+include(packaging/cmake/Layers.cmake)
 
 add_subdirectory(core)
 add_subdirectory(resources)

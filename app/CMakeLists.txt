@@ -5,6 +5,11 @@ graphtune_compile_by_folder(graphtune)
 graphtune_bundled_libraries(graphtune ..)
 add_dependencies(graphtune graphtune-layer graphtune-probe graphtune-probe-bus graphtune-demo)
 
+add_executable(graphtune-probe-bus bus_probe/main.cpp)
+target_link_libraries(graphtune-probe-bus PRIVATE graphtune_record graphtune_topology PkgConfig::Hwloc)
+set_target_properties(graphtune-probe-bus PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/graphtune)
+graphtune_bundled_libraries(graphtune-probe-bus ../..)
+
 if(GRAPHTUNE_GUI)
     add_executable(graphtune-gui gui/main.cpp)
     target_link_libraries(graphtune-gui PRIVATE graphtune_ui)

@@ -1,12 +1,12 @@
 #include "app/cli/commands.h"
 
 #include "app/cli/program_run.h"
-#include "core/analysis/edit_rules.h"
 #include "core/base/text.h"
 #include "core/formats/open_together.h"
 #include "core/formats/recipe_file.h"
-#include "core/live/demo.h"
-#include "core/live/experiment.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/session/demo.h"
+#include "core/session/experiment.h"
 
 namespace graphtune {
 namespace {

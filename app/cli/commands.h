@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/report.h"
-#include "core/live/session.h"
+#include "core/session/session.h"
 
 #include <filesystem>
 

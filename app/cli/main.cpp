@@ -4,7 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/tuning/commands.h"
 #include "core/base/signals.h"
-#include "core/live/remote/server.h"
+#include "core/session/remote/server.h"
 
 using namespace graphtune;
 

@@ -1,11 +1,11 @@
 #include "app/cli/report.h"
 
 #include "app/cli/json.h"
-#include "core/analysis/structure/critical_path.h"
 #include "core/base/text.h"
 #include "core/capture/groups.h"
 #include "core/capture/ranks.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
+#include "core/structure/critical_path.h"
 
 #include <fmt/ranges.h>
 

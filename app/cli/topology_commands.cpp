@@ -3,7 +3,7 @@
 #include "app/cli/topology_report.h"
 #include "core/base/text.h"
 #include "core/formats/open_file.h"
-#include "core/live/machine.h"
+#include "core/session/machine.h"
 #include "core/topology/diagram/diagram.h"
 
 #include <future>

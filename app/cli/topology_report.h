@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/report.h"
-#include "core/live/partitions.h"
+#include "core/session/partitions.h"
 #include "core/topology/best_gpus.h"
 #include "core/topology/findings.h"
 

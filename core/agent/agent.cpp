@@ -2,11 +2,11 @@
 
 #include "core/agent/graph_work.h"
 #include "core/agent/guard.h"
-#include "core/analysis/edit_rules.h"
 #include "core/base/clock.h"
 #include "core/base/files.h"
 #include "core/base/overloaded.h"
 #include "core/base/text.h"
+#include "core/model/rules/edit_rules.h"
 
 #include <pthread.h>
 

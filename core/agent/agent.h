@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/agent/watched_graph.h"
-#include "core/protocol/backlog_mark.h"
-#include "core/protocol/channel.h"
+#include "core/record/backlog_mark.h"
+#include "core/record/channel.h"
 
 #include <condition_variable>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/light_mutex.h"
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 
 #include <atomic>
 #include <deque>

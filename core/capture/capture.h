@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/capture/records.h"
-#include "core/tuning/comparison.h"
+#include "core/record/records.h"
+#include "core/stats/comparison.h"
 
 namespace graphtune {
 

@@ -1,6 +1,6 @@
 #include "core/capture/traced_work.h"
 
-#include "core/graph/adjacency.h"
+#include "core/model/adjacency.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/capture/records.h"
+#include "core/record/records.h"
 
 namespace graphtune {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/drivers/cuda_api.h"
-#include "core/graph/attribute.h"
+#include "core/model/attribute.h"
 
 namespace graphtune {
 

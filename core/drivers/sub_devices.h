@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/drivers/opencl_api.h"
-#include "core/topology/partition.h"
+#include "core/model/topology/partition.h"
 
 namespace graphtune {
 

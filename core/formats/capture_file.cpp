@@ -1,6 +1,6 @@
 #include "core/formats/capture_file.h"
 
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 
 #include <sqlite3.h>
 #include <unistd.h>

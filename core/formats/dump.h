@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/graph/graph.h"
+#include "core/model/graph.h"
 
 namespace graphtune {
 

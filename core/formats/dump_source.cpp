@@ -1,7 +1,7 @@
 #include "core/formats/dump_source.h"
 
 #include "core/base/text.h"
-#include "core/graph/graph.h"
+#include "core/model/graph.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/formats/graphviz.h"
+#include "core/layout/graphviz.h"
 
 #include <vector>
 

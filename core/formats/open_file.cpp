@@ -5,7 +5,7 @@
 #include "core/formats/dump.h"
 #include "core/formats/recipe_file.h"
 #include "core/formats/traces/readers.h"
-#include "core/topology/assemble.h"
+#include "core/model/topology/assemble.h"
 #include "core/topology/sources/readers.h"
 
 #include <malloc.h>

@@ -2,7 +2,7 @@
 
 #include "core/capture/groups.h"
 #include "core/capture/ranks.h"
-#include "core/topology/assemble.h"
+#include "core/model/topology/assemble.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "core/formats/recipe_code.h"
 
-#include "core/analysis/edit_rules.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/model/rules/edit_rules.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/recipe.h"
+#include "core/model/recipe.h"
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "core/layout/exhibit.h"
 
 #include "core/base/text.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 
 namespace graphtune {
 

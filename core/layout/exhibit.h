@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/structure/shading.h"
 #include "core/layout/picture.h"
+#include "core/structure/shading.h"
 
 namespace graphtune {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/structure/scene.h"
 #include "core/layout/layout.h"
 #include "core/layout/segment_index.h"
+#include "core/structure/scene.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "core/probe/copier.h"
 
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 
 #include <algorithm>
 #include <chrono>

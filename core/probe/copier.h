@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/topology/topology.h"
+#include "core/model/topology/topology.h"
 
 namespace graphtune {
 

@@ -1,8 +1,8 @@
 #include "core/drivers/cuda_api.h"
 #include "core/drivers/library.h"
+#include "core/model/topology/assemble.h"
 #include "core/probe/copier.h"
 #include "core/probe/probes.h"
-#include "core/topology/assemble.h"
 
 #include <algorithm>
 #include <utility>

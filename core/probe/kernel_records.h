@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/attribute.h"
+#include "core/model/attribute.h"
 
 #include <map>
 

@@ -1,9 +1,9 @@
-// graphtune-probe RESULT-FILE JOB [ARGUMENTS]. Graphtune starts it; see core/live/helper.h.
+// graphtune-probe RESULT-FILE JOB [ARGUMENTS]. Graphtune starts it; see core/session/helper.h.
 
-#include "core/probe/answer.h"
 #include "core/probe/probes.h"
-#include "core/protocol/messages.h"
-#include "core/protocol/rehearsal.h"
+#include "core/record/messages.h"
+#include "core/record/probe_answer.h"
+#include "core/record/rehearsal.h"
 
 using namespace graphtune;
 

@@ -1,6 +1,6 @@
 #include "core/drivers/library.h"
+#include "core/model/topology/pci.h"
 #include "core/probe/probes.h"
-#include "core/topology/pci.h"
 
 #include <nvml.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/graph/outcome.h"
-#include "core/topology/partition.h"
-#include "core/topology/topology.h"
+#include "core/model/outcome.h"
+#include "core/model/topology/partition.h"
+#include "core/model/topology/topology.h"
 
 namespace graphtune {
 

@@ -1,7 +1,7 @@
 #include "core/topology/routes.h"
 
 #include "core/base/text.h"
-#include "core/topology/assemble.h"
+#include "core/model/topology/assemble.h"
 
 #include <fmt/ranges.h>
 

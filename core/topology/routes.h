@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/graph/graph.h"
-#include "core/topology/topology.h"
+#include "core/model/graph.h"
+#include "core/model/topology/topology.h"
 
 namespace graphtune {
 

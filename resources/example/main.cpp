@@ -1,8 +1,8 @@
 // Prints the critical path of each graph in a capture, a dump or a trace.
 
-#include "core/analysis/structure/figures.h"
-#include "core/analysis/structure/names.h"
 #include "core/formats/open_file.h"
+#include "core/structure/figures.h"
+#include "core/structure/names.h"
 
 int main(int argc, char** argv)
 try {

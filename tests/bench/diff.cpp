@@ -1,7 +1,7 @@
 // Times `graphtune diff` against opening the same two dumps, rates its answers, and times the doctor.
 // All graphs are synthetic.
 
-#include "core/analysis/explain/doctor/doctor.h"
+#include "core/explain/doctor/doctor.h"
 #include "tests/bench/timing.h"
 #include "tests/explain/runs.h"
 

@@ -2,8 +2,8 @@
 // or gives another result.
 
 #include "core/base/text.h"
-#include "core/live/demo.h"
-#include "core/live/tuner/tuner.h"
+#include "core/session/demo.h"
+#include "core/session/tuner/tuner.h"
 #include "tests/support/live_run.h"
 #include "tests/support/random_kernels.h"
 

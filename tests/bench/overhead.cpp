@@ -2,8 +2,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "core/live/demo.h"
-#include "core/protocol/channel.h"
+#include "core/record/channel.h"
+#include "core/session/demo.h"
 #include "tests/bench/timing.h"
 
 #include <cmath>

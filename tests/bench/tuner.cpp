@@ -1,10 +1,10 @@
 // bench-tuner [search | identical | recipe | slowdown]: the tuner on real OpenCL programs.
 
-#include "core/live/tuner/tuner.h"
+#include "core/session/tuner/tuner.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
-#include "core/live/demo.h"
+#include "core/session/demo.h"
 #include "tests/bench/timing.h"
 
 #include <fmt/ranges.h>

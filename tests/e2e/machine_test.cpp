@@ -1,7 +1,7 @@
 // Probing and measuring, on the stand-in machine.
 
-#include "core/live/machine.h"
-#include "core/live/partitions.h"
+#include "core/session/machine.h"
+#include "core/session/partitions.h"
 #include "core/topology/best_gpus.h"
 #include "core/topology/findings.h"
 #include "core/topology/routes.h"

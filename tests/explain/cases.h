@@ -1,8 +1,8 @@
 // Small graphs written by their edges, and random graphs with random changes. The GPU checks use the same ones.
 #pragma once
 
-#include "core/analysis/explain/explanation.h"
 #include "core/base/text.h"
+#include "core/explain/explanation.h"
 
 #include <algorithm>
 #include <random>

@@ -1,4 +1,4 @@
-#include "core/analysis/explain/diff/subsequence.h"
+#include "core/explain/diff/subsequence.h"
 #include "tests/explain/cases.h"
 #include "tests/support/checks.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/explain/doctor/doctor.h"
+#include "core/explain/doctor/doctor.h"
 #include "tests/explain/runs.h"
 #include "tests/support/checks.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/explain/update_rules.h"
+#include "core/explain/update_rules.h"
 #include "tests/explain/runs.h"
 #include "tests/support/checks.h"
 

@@ -1,8 +1,8 @@
 // The agent on any CUDA driver: these run on the stand-in, and on a real GPU as part of the GPU checks.
 
-#include "core/analysis/edit_rules.h"
-#include "core/graph/labels.h"
-#include "core/live/calibrator.h"
+#include "core/model/labels.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/session/calibrator.h"
 #include "tests/support/checks.h"
 #include "tests/support/live_run.h"
 

@@ -1,6 +1,6 @@
 // Harm that only the stand-ins can show, or that a real GPU cannot safely be asked to.
 
-#include "core/analysis/edit_rules.h"
+#include "core/model/rules/edit_rules.h"
 #include "tests/live/live.h"
 
 namespace graphtune::test {

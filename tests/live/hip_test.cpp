@@ -1,4 +1,4 @@
-#include "core/analysis/edit_rules.h"
+#include "core/model/rules/edit_rules.h"
 #include "tests/live/live.h"
 
 namespace graphtune::test {

@@ -1,6 +1,6 @@
 // Kernels that look independent of their work-group size and are not.
 
-#include "core/live/tuner/tuner.h"
+#include "core/session/tuner/tuner.h"
 #include "tests/opencl/on_pocl.h"
 #include "tests/support/random_kernels.h"
 

@@ -1,5 +1,5 @@
 #include "core/formats/open_file.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 #include "tests/opencl/on_pocl.h"
 
 #include <csignal>

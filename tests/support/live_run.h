@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/edit_spec.h"
-#include "core/live/session.h"
+#include "core/model/rules/edit_spec.h"
+#include "core/session/session.h"
 
 #include <functional>
 

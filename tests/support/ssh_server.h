@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "core/live/remote/ssh_link.h"
+#include "core/session/remote/ssh_link.h"
 #include "tests/support/live_run.h"
 
 #include <netinet/in.h>

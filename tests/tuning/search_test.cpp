@@ -1,8 +1,8 @@
 // The search and its statistics, on synthetic launch times.
 
-#include "core/analysis/edit_rules.h"
-#include "core/live/tuner/allowance.h"
-#include "core/tuning/search/search.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/search/search.h"
+#include "core/session/tuner/allowance.h"
 #include "tests/support/checks.h"
 
 #include <rapidcheck.h>

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/live/demo.h"
+#include "core/session/demo.h"
 #include "tests/support/live_run.h"
 #include "tests/ui/window_fixture.h"
 #include "ui/common/text.h"

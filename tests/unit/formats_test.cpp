@@ -3,8 +3,8 @@
 #include "core/formats/dump.h"
 #include "core/formats/open_file.h"
 #include "core/formats/recipe_file.h"
-#include "core/graph/labels.h"
-#include "core/protocol/messages.h"
+#include "core/model/labels.h"
+#include "core/record/messages.h"
 #include "tests/support/checks.h"
 #include "tests/unit/graphs.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/kernel_source.h"
+#include "core/model/rules/kernel_source.h"
 #include "tests/support/checks.h"
 
 namespace graphtune::test {

@@ -1,9 +1,9 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/live/process.h"
-#include "core/live/session.h"
-#include "core/live/shell_words.h"
-#include "core/protocol/channel.h"
+#include "core/record/channel.h"
+#include "core/session/process.h"
+#include "core/session/session.h"
+#include "core/session/shell_words.h"
 #include "tests/support/checks.h"
 
 #include <fcntl.h>

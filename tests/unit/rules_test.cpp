@@ -1,10 +1,10 @@
-#include "core/analysis/edit_rules.h"
-#include "core/analysis/edit_spec.h"
-#include "core/analysis/explain/update_rules.h"
-#include "core/analysis/occupancy.h"
-#include "core/analysis/variant_rules.h"
-#include "core/graph/labels.h"
-#include "core/tuning/search/knobs.h"
+#include "core/explain/update_rules.h"
+#include "core/model/labels.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/model/rules/edit_spec.h"
+#include "core/model/rules/occupancy.h"
+#include "core/model/rules/variant_rules.h"
+#include "core/search/knobs.h"
 #include "tests/support/checks.h"
 
 #include <rapidcheck.h>

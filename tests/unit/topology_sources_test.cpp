@@ -1,7 +1,7 @@
 // Every text here is synthetic, in the form that its tool prints.
 
 #include "core/base/files.h"
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 #include "core/topology/routes.h"
 #include "tests/support/checks.h"
 #include "tests/unit/topologies.h"

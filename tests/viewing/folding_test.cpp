@@ -1,5 +1,5 @@
-#include "core/analysis/structure/search.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
+#include "core/structure/search.h"
 #include "tests/unit/graphs.h"
 #include "tests/viewing/helpers.h"
 

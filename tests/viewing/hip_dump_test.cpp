@@ -1,4 +1,4 @@
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 #include "tests/viewing/helpers.h"
 
 namespace graphtune::test {

@@ -1,7 +1,7 @@
-#include "core/analysis/occupancy.h"
-#include "core/analysis/structure/critical_path.h"
 #include "core/formats/traces/overlay.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
+#include "core/model/rules/occupancy.h"
+#include "core/structure/critical_path.h"
 #include "tests/viewing/helpers.h"
 #include "tests/viewing/traces.h"
 

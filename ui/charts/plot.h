@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tuning/comparison.h"
+#include "core/stats/comparison.h"
 
 #include <QChartView>
 #include <QValueAxis>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/stats/comparison.h"
 #include "core/topology/diagram/diagram.h"
-#include "core/tuning/comparison.h"
 
 #include <QColor>
 #include <QObject>

@@ -1,7 +1,7 @@
 #include "ui/document/document.h"
 
-#include "core/analysis/edit_rules.h"
-#include "core/live/experiment.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/session/experiment.h"
 #include "ui/common/text.h"
 
 namespace graphtune {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/capture/groups.h"
-#include "core/live/session.h"
+#include "core/session/session.h"
 #include "ui/common/theme.h"
 
 #include <QStringDecoder>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/explain/explanation.h"
+#include "core/explain/explanation.h"
 #include "ui/explain/linked_views.h"
 
 class QCheckBox;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/explain/doctor/doctor.h"
+#include "core/explain/doctor/doctor.h"
 #include "ui/common/job.h"
 #include "ui/explain/health_panel.h"
 

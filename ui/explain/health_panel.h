@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/explain/health.h"
+#include "core/explain/health.h"
 #include "ui/document/document.h"
 
 #include <QElapsedTimer>

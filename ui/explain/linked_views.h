@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/explain/diff/rewiring.h"
+#include "core/explain/diff/rewiring.h"
 #include "ui/graph/graph_view.h"
 
 namespace graphtune::explain {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/structure/search.h"
 #include "core/layout/exhibit.h"
+#include "core/structure/search.h"
 #include "ui/common/theme.h"
 
 namespace graphtune {

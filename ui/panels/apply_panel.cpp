@@ -1,6 +1,6 @@
 #include "ui/panels/apply_panel.h"
 
-#include "core/analysis/edit_rules.h"
+#include "core/model/rules/edit_rules.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 

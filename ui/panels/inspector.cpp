@@ -1,7 +1,7 @@
 #include "ui/panels/inspector.h"
 
 #include "core/base/text.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 #include "ui/common/text.h"
 #include "ui/panels/attribute_editor.h"
 

@@ -1,8 +1,8 @@
 #include "ui/topology/partition_panel.h"
 
 #include "core/base/text.h"
-#include "core/live/demo.h"
-#include "core/live/shell_words.h"
+#include "core/session/demo.h"
+#include "core/session/shell_words.h"
 #include "ui/charts/plot.h"
 #include "ui/common/job_indicator.h"
 #include "ui/common/text.h"

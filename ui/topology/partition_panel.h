@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/live/partitions.h"
+#include "core/session/partitions.h"
 #include "ui/common/job.h"
 
 #include <QWidget>

@@ -1,7 +1,7 @@
 #include "ui/topology/topology_page.h"
 
 #include "core/formats/open_file.h"
-#include "core/live/machine.h"
+#include "core/session/machine.h"
 #include "ui/common/job_indicator.h"
 #include "ui/common/protect.h"
 #include "ui/common/scrolling.h"

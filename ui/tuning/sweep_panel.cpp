@@ -1,7 +1,7 @@
 #include "ui/tuning/sweep_panel.h"
 
-#include "core/analysis/edit_rules.h"
 #include "core/base/text.h"
+#include "core/model/rules/edit_rules.h"
 #include "ui/common/text.h"
 
 #include <QCategoryAxis>

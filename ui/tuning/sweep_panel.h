@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/live/tuner/sweep.h"
+#include "core/session/tuner/sweep.h"
 #include "ui/charts/plot.h"
 #include "ui/document/document.h"
 

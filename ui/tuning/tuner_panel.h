@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/live/tuner/tuner.h"
+#include "core/session/tuner/tuner.h"
 #include "ui/document/document.h"
 
 #include <QWidget>

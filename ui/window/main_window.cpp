@@ -1,8 +1,8 @@
 #include "ui/window/main_window.h"
 
 #include "core/formats/open_together.h"
-#include "core/live/demo.h"
-#include "core/live/shell_words.h"
+#include "core/session/demo.h"
+#include "core/session/shell_words.h"
 #include "ui/common/job_indicator.h"
 #include "ui/common/protect.h"
 #include "ui/common/text.h"

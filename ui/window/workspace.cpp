@@ -1,6 +1,6 @@
 #include "ui/window/workspace.h"
 
-#include "core/live/demo.h"
+#include "core/session/demo.h"
 #include "ui/charts/timing_panel.h"
 #include "ui/common/scrolling.h"
 #include "ui/common/text.h"

@@ -2,11 +2,11 @@
 #include "app/cli/explain/captions.h"
 #include "app/cli/json.h"
 #include "app/cli/report.h"
-#include "core/analysis/explain/explanation.h"
-#include "core/analysis/explain/health.h"
 #include "core/base/text.h"
+#include "core/explain/explanation.h"
+#include "core/explain/health.h"
 #include "core/formats/open_file.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 
 namespace graphtune::explain {
 namespace {

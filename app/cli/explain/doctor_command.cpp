@@ -2,8 +2,8 @@
 #include "app/cli/explain/captions.h"
 #include "app/cli/json.h"
 #include "app/cli/report.h"
-#include "core/analysis/explain/doctor/doctor.h"
 #include "core/base/text.h"
+#include "core/explain/doctor/doctor.h"
 #include "core/formats/open_file.h"
 
 #include <fmt/ranges.h>

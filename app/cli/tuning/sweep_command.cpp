@@ -1,9 +1,9 @@
 #include "app/cli/json.h"
 #include "app/cli/program_run.h"
 #include "app/cli/tuning/commands.h"
-#include "core/analysis/edit_spec.h"
 #include "core/base/text.h"
-#include "core/live/tuner/sweep.h"
+#include "core/model/rules/edit_spec.h"
+#include "core/session/tuner/sweep.h"
 
 namespace graphtune {
 namespace {

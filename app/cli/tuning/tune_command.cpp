@@ -3,7 +3,7 @@
 #include "app/cli/tuning/commands.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
-#include "core/live/tuner/tuner.h"
+#include "core/session/tuner/tuner.h"
 
 namespace graphtune {
 namespace {

@@ -2,10 +2,10 @@
 #include "app/cli/json.h"
 #include "app/cli/report.h"
 #include "app/cli/viewing/graph_source.h"
-#include "core/analysis/structure/node_table.h"
-#include "core/analysis/structure/search.h"
 #include "core/base/text.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
+#include "core/structure/node_table.h"
+#include "core/structure/search.h"
 
 #include <fmt/ranges.h>
 

@@ -1,6 +1,6 @@
 #include "core/agent/exec/branch_order.h"
 
-#include "core/graph/adjacency.h"
+#include "core/model/adjacency.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "core/agent/exec/restorer.h"
 #include "core/agent/exec/skeleton.h"
-#include "core/graph/edits.h"
+#include "core/model/edits.h"
 
 namespace graphtune {
 

@@ -3,10 +3,10 @@
 #include "core/agent/agent.h"
 #include "core/agent/exec/thunks.h"
 #include "core/agent/guard.h"
-#include "core/analysis/coupling.h"
-#include "core/analysis/edit_rules.h"
-#include "core/analysis/variant_rules.h"
 #include "core/base/clock.h"
+#include "core/model/rules/coupling.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/model/rules/variant_rules.h"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 #include "core/agent/exec/graph_editor.h"
 
 #include "core/agent/exec/branch_order.h"
-#include "core/analysis/coupling.h"
-#include "core/analysis/variant_rules.h"
+#include "core/model/rules/coupling.h"
+#include "core/model/rules/variant_rules.h"
 
 #include <algorithm>
 #include <cstring>

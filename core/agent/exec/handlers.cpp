@@ -1,8 +1,8 @@
 #include "core/agent/exec/handlers.h"
 
 #include "core/agent/loader.h"
-#include "core/analysis/edit_rules.h"
 #include "core/base/clock.h"
+#include "core/model/rules/edit_rules.h"
 
 namespace graphtune {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/exec/runtime.h"
-#include "core/tuning/arms.h"
+#include "core/model/arms.h"
 
 namespace graphtune {
 

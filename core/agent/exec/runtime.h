@@ -3,7 +3,7 @@
 
 #include "core/agent/handle_map.h"
 #include "core/base/hash.h"
-#include "core/graph/graph.h"
+#include "core/model/graph.h"
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/exec/runtime.h"
-#include "core/graph/stored_graph.h"
+#include "core/model/stored_graph.h"
 
 namespace graphtune {
 

@@ -2,9 +2,9 @@
 
 #include "core/agent/exec/event_timing.h"
 #include "core/agent/exec/process_facts.h"
-#include "core/analysis/coupling.h"
-#include "core/analysis/variant_rules.h"
 #include "core/base/text.h"
+#include "core/model/rules/coupling.h"
+#include "core/model/rules/variant_rules.h"
 
 namespace graphtune {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/opencl/platform.h"
-#include "core/protocol/rehearsal.h"
+#include "core/record/rehearsal.h"
 
 namespace graphtune {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/drivers/opencl_api.h"
-#include "core/protocol/rehearsal.h"
+#include "core/record/rehearsal.h"
 
 namespace graphtune {
 

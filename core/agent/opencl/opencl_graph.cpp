@@ -3,10 +3,10 @@
 #include "core/agent/agent.h"
 #include "core/agent/guard.h"
 #include "core/agent/opencl/callback_stopwatch.h"
-#include "core/analysis/edit_rules.h"
-#include "core/analysis/objections.h"
-#include "core/analysis/variant_rules.h"
 #include "core/base/clock.h"
+#include "core/model/rules/edit_rules.h"
+#include "core/model/rules/objections.h"
+#include "core/model/rules/variant_rules.h"
 
 #include <fmt/ranges.h>
 

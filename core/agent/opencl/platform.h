@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/drivers/command_buffer_api.h"
-#include "core/graph/graph.h"
+#include "core/model/graph.h"
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "core/agent/opencl/recording.h"
 
-#include "core/analysis/kernel_source.h"
+#include "core/model/rules/kernel_source.h"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/agent/opencl/kernel_state.h"
-#include "core/graph/edits.h"
+#include "core/model/edits.h"
 
 namespace graphtune {
 

@@ -2,7 +2,7 @@
 
 #include "core/agent/guard.h"
 #include "core/base/error.h"
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/protocol/channel.h"
-#include "core/protocol/rehearsal.h"
+#include "core/record/channel.h"
+#include "core/record/rehearsal.h"
 
 #include <chrono>
 

@@ -6,7 +6,7 @@
 namespace graphtune {
 
 /// Tries work-group sizes and times commands for one command buffer, away from the program's data. It runs inside the
-/// program's launch and holds that up, so that the device is quiet meanwhile. core/protocol/rehearsal.h has the terms.
+/// program's launch and holds that up, so that the device is quiet meanwhile. core/record/rehearsal.h has the terms.
 class Rehearsals {
 public:
     /// Takes a snapshot, unless there is one that fits. Returns false while the copying goes on; the launch then has

@@ -4,7 +4,7 @@
 #include "core/agent/opencl/platform.h"
 #include "core/base/text.h"
 #include "core/drivers/sub_devices.h"
-#include "core/protocol/messages.h"
+#include "core/record/messages.h"
 
 namespace graphtune {
 namespace {

@@ -1,7 +1,7 @@
-#include "core/analysis/occupancy.h"
 #include "core/base/text.h"
 #include "core/formats/export/writers.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
+#include "core/model/rules/occupancy.h"
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>

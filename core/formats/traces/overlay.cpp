@@ -1,10 +1,10 @@
 #include "core/formats/traces/overlay.h"
 
-#include "core/analysis/structure/folding.h"
 #include "core/base/text.h"
 #include "core/formats/traces/trace.h"
-#include "core/graph/edits.h"
-#include "core/graph/labels.h"
+#include "core/model/edits.h"
+#include "core/model/labels.h"
+#include "core/structure/folding.h"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #include "core/formats/traces/trace.h"
 
 #include "core/base/text.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 
 #include <algorithm>
 

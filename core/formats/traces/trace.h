@@ -2,7 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/capture/capture.h"
-#include "core/graph/labels.h"
+#include "core/model/labels.h"
 
 #include <unordered_map>
 

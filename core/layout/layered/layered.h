@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/graph/adjacency.h"
 #include "core/layout/layout.h"
+#include "core/model/adjacency.h"
 
 #include <functional>
 

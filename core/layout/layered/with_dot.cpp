@@ -1,6 +1,6 @@
 #include "core/layout/layered/layered.h"
 
-#include "core/formats/graphviz.h"
+#include "core/layout/graphviz.h"
 
 #include <gvc.h>
 

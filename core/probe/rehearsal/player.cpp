@@ -1,7 +1,7 @@
 #include "core/probe/rehearsal/player.h"
 
-#include "core/analysis/kernel_source.h"
 #include "core/drivers/sub_devices.h"
+#include "core/model/rules/kernel_source.h"
 
 #include <cstring>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/protocol/rehearsal.h"
+#include "core/record/rehearsal.h"
 
 namespace graphtune::rehearsal {
 

@@ -1,6 +1,6 @@
 #include "core/probe/probes.h"
 #include "core/probe/rehearsal/kernel_check.h"
-#include "core/protocol/channel.h"
+#include "core/record/channel.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/layout/geometry.h"
+#include "core/model/geometry.h"
 #include "core/topology/routes.h"
 
 namespace graphtune {

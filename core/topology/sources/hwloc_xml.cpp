@@ -1,7 +1,7 @@
 // hwloc's XML, versions 2 and 3. The library itself refuses the newer one, so this machine's goes through here too.
 
 #include "core/base/text.h"
-#include "core/topology/pci.h"
+#include "core/model/topology/pci.h"
 #include "core/topology/sources/readers.h"
 
 #include <pugixml.hpp>

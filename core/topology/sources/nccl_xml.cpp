@@ -1,7 +1,7 @@
 // The topology files of NCCL and RCCL.
 
 #include "core/base/text.h"
-#include "core/topology/pci.h"
+#include "core/model/topology/pci.h"
 #include "core/topology/sources/readers.h"
 
 #include <pugixml.hpp>

@@ -1,7 +1,7 @@
 #include "core/topology/sources/readers.h"
 
 #include "core/base/text.h"
-#include "core/topology/assemble.h"
+#include "core/model/topology/assemble.h"
 
 #include <pugixml.hpp>
 

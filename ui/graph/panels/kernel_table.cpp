@@ -1,6 +1,6 @@
 #include "ui/graph/panels/kernel_table.h"
 
-#include "core/analysis/structure/node_table.h"
+#include "core/structure/node_table.h"
 #include "ui/common/text.h"
 
 #include <QBoxLayout>

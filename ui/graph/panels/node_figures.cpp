@@ -1,7 +1,7 @@
 #include "ui/graph/panels/node_figures.h"
 
-#include "core/analysis/occupancy.h"
 #include "core/base/text.h"
+#include "core/model/rules/occupancy.h"
 #include "ui/common/facts_view.h"
 #include "ui/common/text.h"
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/explain/doctor/finding.h"
+#include "core/explain/health.h"
+
+namespace graphtune::explain {
+
+struct ExecLife {
+    Origin origin;
+    Moment instantiatedAt = 0;
+    std::uint64_t launches = 0;
+    std::optional<Moment> destroyedAt;
+    Fingerprint fingerprint;
+};
+
+/// What the checks of a whole run read.
+struct RunFacts {
+    Health health;
+    std::vector<ExecLife> execs; ///< By GraphId.
+    bool isProgram = false;
+    bool isRunning = false;
+    bool ranToItsEnd = false; ///< Neither stopped nor killed.
+    bool endedBadly = false;
+    std::string endingProblem;
+    /// Why the first kept update failed, and what to do about it.
+    std::string failureCause;
+    std::string failureRemedy;
+};
+
+std::vector<Finding> checkRun(const RunFacts& run);
+
+} // namespace graphtune::explain

@@ -1,0 +1,306 @@
+#include "core/explain/update/node_rules.h"
+
+#include "core/base/text.h"
+#include "core/model/labels.h"
+
+#include <algorithm>
+
+namespace graphtune::explain {
+namespace {
+
+/// "DtoH", or nothing where the source does not tell one kind of memory from another.
+std::string_view directionOf(const Node& copy)
+{
+    const auto word = std::string_view(copy.detail).substr(0, copy.detail.find(' '));
+    return word.size() == 4 && word.substr(1, 2) == "to" && !word.contains('U') ? word : std::string_view();
+}
+
+/// The part of a copy's extent that an update cannot change, where the source gives it.
+std::optional<std::string> rowsOf(const Node& copy)
+{
+    const auto height = fieldText(copy, "Extent.Height");
+    const auto depth = fieldText(copy, "Extent.Depth");
+    if (height.empty())
+        return std::nullopt;
+    return height == "1" && depth == "1"
+               ? "one row"
+               : fmt::format("the extent {}x{}x{}", fieldText(copy, "Extent.Width"), height, depth);
+}
+
+std::string valueText(const Node& node, Attribute attribute)
+{
+    const auto found = node.attributes.find(attribute);
+    return found == node.attributes.end() ? "unknown" : formatValue(attribute, found->second);
+}
+
+} // namespace
+
+NodeRules::NodeRules(Backend backend, const Graph& old, const Graph& fresh, bool assumeNodePriority)
+    : m_old(old), m_new(fresh)
+{
+    m_prediction.backend = backend;
+    if (old.flags || assumeNodePriority)
+        m_nodePriority = (old.flags.value_or(cuda_flag::nodePriority) & cuda_flag::nodePriority) != 0;
+}
+
+bool NodeRules::isEarlyHip() const
+{
+    constexpr std::int64_t firstThorough = 602;
+    return m_old.device && m_old.device->hipVersion.value_or(firstThorough) < firstThorough;
+}
+
+void NodeRules::refuse(int code, std::optional<NodeId> old, std::optional<NodeId> fresh,
+                       const std::function<std::string()>& explain, std::string_view rule, std::string_view remedy)
+{
+    auto& refusals = m_prediction.refusals;
+    if (std::ranges::none_of(refusals, [&](const Refusal& each) { return each.result.code == code; }))
+        refusals.push_back({{code, fresh}, old, explain(), std::string(rule), std::string(remedy)});
+}
+
+void NodeRules::warn(NodeId fresh, std::string text, bool notApplied)
+{
+    auto& caveats = m_prediction.caveats;
+    const auto known = std::ranges::find(caveats, text, &Caveat::text);
+    (known != caveats.end() ? *known : caveats.emplace_back(std::move(text), std::vector<NodeId>(), notApplied))
+        .nodes.push_back(fresh);
+}
+
+void NodeRules::lack(std::string_view fact)
+{
+    if (std::ranges::count(m_prediction.unknowns, fact) == 0)
+        m_prediction.unknowns.emplace_back(fact);
+}
+
+bool NodeRules::checkKinds(NodeId old, NodeId fresh)
+{
+    const auto& before = m_old.nodes[old];
+    const auto& after = m_new.nodes[fresh];
+    if (before.kind == after.kind && (before.kind != NodeKind::Unknown || before.name == after.name))
+        return true;
+    const auto kindOf = [](const Node& node) {
+        return node.kind == NodeKind::Unknown ? node.name : lowered(kindName(node.kind));
+    };
+    refuse(
+        cuda_update::nodeTypeChanged, old, fresh,
+        [&] {
+            return fmt::format("The driver pairs {} with the exec's {}: the kind was {} and is now {}.",
+                               mention(m_new, fresh), mention(m_old, old), kindOf(before), kindOf(after));
+        },
+        "Paired nodes must be of one kind.",
+        "Have that step use the same kind of node each time, or instantiate again. Libraries can choose between a "
+        "kernel, a copy and a fill by size, alignment or version.");
+    return false;
+}
+
+void NodeRules::checkUpdatable()
+{
+    for (const auto* graph : {&m_new, &m_old}) {
+        const auto found =
+            std::ranges::find_if(graph->nodes, [](const Node& node) { return node.kernel.deviceUpdatable; });
+        if (found == graph->nodes.end())
+            continue;
+        const auto node = static_cast<NodeId>(found - graph->nodes.begin());
+        const bool isNew = graph == &m_new;
+        refuse(
+            cuda_update::error, isNew ? Holder() : node, {},
+            [&] {
+                return fmt::format("The {}'s {} is device-updatable.", isNew ? "graph" : "exec", mention(*graph, node));
+            },
+            "Neither side of an update may hold a device-updatable node. The call returns CUDA_ERROR_NOT_SUPPORTED, "
+            "and gives neither a result nor a node.",
+            "Update the node from the device, or instantiate again.");
+    }
+}
+
+void NodeRules::refuseAttribute(NodeId old, NodeId fresh, Attribute attribute, std::string_view rule,
+                                std::string_view remedy)
+{
+    refuse(
+        cuda_update::attributesChanged, old, fresh,
+        [&] {
+            return fmt::format("The {} attribute of {} was {} and is now {}.", describe(attribute).key,
+                               mention(m_new, fresh), valueText(m_old.nodes[old], attribute),
+                               valueText(m_new.nodes[fresh], attribute));
+        },
+        rule, remedy);
+}
+
+void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attribute)
+{
+    const auto& info = describe(attribute);
+    const auto name = lowered(info.label);
+    if (attribute == Attribute::BranchOrder) {
+        warn(fresh, "An update changes parameters, and leaves the exec's order of branches as it was.", true);
+        return;
+    }
+    if (m_prediction.backend == Backend::Hip) {
+        warn(fresh,
+             fmt::format("Accepted but not applied: HIP's update drops a change of {}, and no launch reads it.", name),
+             true);
+        return;
+    }
+    switch (info.updateRule) {
+    case UpdateRule::Refused:
+        refuseAttribute(old, fresh, attribute, "A cooperative node cannot become an ordinary one, nor the reverse.",
+                        "Keep one exec for each setting.");
+        break;
+    case UpdateRule::RefusedWithNodePriority:
+        if (m_nodePriority == true) {
+            refuseAttribute(old, fresh, attribute, "Priorities cannot change in an exec that has USE_NODE_PRIORITY.",
+                            "Capture from streams of the same priorities each time, or instantiate again.");
+            break;
+        }
+        if (!m_nodePriority)
+            lack("The file has no instantiation flags. With USE_NODE_PRIORITY, which recent PyTorch passes, the update "
+                 "would be refused.");
+        warn(fresh,
+             "Accepted but not applied: priorities do nothing in an exec without USE_NODE_PRIORITY. Instantiate again "
+             "with that flag.",
+             true);
+        break;
+    case UpdateRule::AcceptedNotApplied:
+        warn(fresh,
+             fmt::format("Accepted but not applied: instantiate again. Drivers have accepted a change of {} without "
+                         "applying it.",
+                         name),
+             true);
+        break;
+    case UpdateRule::Undocumented:
+        warn(fresh, fmt::format("Whether an update carries the {} is not documented. On a running program, a "
+                                "calibration finds out.",
+                                name));
+        break;
+    case UpdateRule::MutableDispatch:
+        break;
+    }
+}
+
+void NodeRules::checkKernel(NodeId old, NodeId fresh)
+{
+    const auto& before = m_old.nodes[old];
+    const auto& after = m_new.nodes[fresh];
+    for (const auto& [attribute, value] : before.attributes)
+        if (const auto now = after.attributes.find(attribute); now != after.attributes.end() && now->second != value)
+            checkChangedAttribute(old, fresh, attribute);
+    if (m_prediction.backend != Backend::Cuda)
+        return;
+    const auto bothGive = [&](Attribute attribute) {
+        return before.attributes.contains(attribute) && after.attributes.contains(attribute);
+    };
+    if (!bothGive(Attribute::Cooperative))
+        lack(
+            "Kernel attributes: a change of cooperative is refused, and so is one of priority under USE_NODE_PRIORITY. "
+            "A verbose dump has both.");
+    const bool otherFunction = before.name != after.name && demangled(before.name) != demangled(after.name);
+    if (otherFunction)
+        lack(
+            "What the changed functions do: one that begins to launch kernels or graphs from the device, or belongs to "
+            "another context, is refused.");
+    if (!bothGive(Attribute::ClusterDimension) && (otherFunction || before.kernel.grid != after.kernel.grid))
+        lack("Cluster sizes, which dumps leave out: a change of one is accepted but not applied.");
+    if (before.kernel.requiredGroup != after.kernel.requiredGroup && bothGive(Attribute::ClusterDimension) &&
+        before.attributes.at(Attribute::ClusterDimension) == after.attributes.at(Attribute::ClusterDimension))
+        checkChangedAttribute(old, fresh, Attribute::ClusterDimension);
+}
+
+void NodeRules::checkCopy(NodeId old, NodeId fresh)
+{
+    const auto& before = m_old.nodes[old];
+    const auto& after = m_new.nodes[fresh];
+    const auto refuseCopy = [&](const std::string& change, std::string_view rule) {
+        refuse(
+            cuda_update::parametersChanged, old, fresh,
+            [&] { return fmt::format("The copy at node {} {}.", fresh, change); }, rule,
+            "Keep each operand in the same kind of memory and on the same GPU, or instantiate again.");
+    };
+    if (directionOf(before).empty() || directionOf(after).empty())
+        lack("The memory types of some copies, which must not change.");
+    else if (directionOf(before) != directionOf(after) && !isEarlyHip())
+        refuseCopy(fmt::format("was {} and is now {}", directionOf(before), directionOf(after)),
+                   "The memory types of a copy cannot change.");
+    if (m_prediction.backend != Backend::Cuda)
+        return;
+    if (const auto was = rowsOf(before), now = rowsOf(after); was && now && was != now)
+        refuse(
+            cuda_update::parametersChanged, old, fresh,
+            [&] { return fmt::format("The copy at node {} had {} and now has {}.", fresh, *was, *now); },
+            "A 2D or 3D copy keeps its extent.",
+            "Always copy the largest extent, use a kernel for it, or instantiate again.");
+    else if ((!was || !now) && before.detail != after.detail)
+        lack("Whether a resized copy has one row or several: with several it is refused. A verbose dump says.");
+    const auto ends = [](const Node& node) {
+        return node.peerCopy ? fmt::format("from GPU {} to {}", node.peerCopy->from, node.peerCopy->to)
+                             : "within one GPU";
+    };
+    if (!m_old.flags || !m_new.flags)
+        lack("The device and context of the memory that is copied, which must not change.");
+    else if (ends(before) != ends(after))
+        refuseCopy(fmt::format("went {} and now goes {}", ends(before), ends(after)),
+                   "The devices of a copy's operands cannot change.");
+}
+
+void NodeRules::checkFill(NodeId old, NodeId fresh)
+{
+    const auto& before = m_old.nodes[old];
+    const auto& after = m_new.nodes[fresh];
+    const auto oldRows = toInteger(fieldText(before, "height"));
+    const auto newRows = toInteger(fieldText(after, "height"));
+    const auto differs = [&](const char* field) { return fieldText(before, field) != fieldText(after, field); };
+    if (!oldRows || !newRows) {
+        if (before.detail != after.detail)
+            lack("Whether a resized fill has one row or several: with several it is refused. A verbose dump says.");
+    } else if (*oldRows > 1 || *newRows > 1) {
+        for (const char* field : {"width", "height", "elementSize", "pitch"})
+            if (differs(field))
+                refuse(
+                    cuda_update::parametersChanged, old, fresh,
+                    [&] {
+                        return fmt::format("The {} of the fill at node {} was {} and is now {}.", field, fresh,
+                                           fieldText(before, field), fieldText(after, field));
+                    },
+                    "A 2D fill can change only its address and value.",
+                    "Always fill the largest extent, use a kernel for it, or instantiate again.");
+    } else if (differs("width") || differs("elementSize")) {
+        warn(fresh,
+             "A 1D fill may be resized, but the update fails if the new size does not fit the resources that the "
+             "node was given.");
+    }
+}
+
+void NodeRules::checkParameters(NodeId old, NodeId fresh)
+{
+    const auto& before = m_old.nodes[old];
+    const auto& after = m_new.nodes[fresh];
+    const bool cuda = m_prediction.backend == Backend::Cuda;
+    if (before.kind != NodeKind::Host && before.kind != NodeKind::Empty && m_old.flags && m_new.flags && m_old.device &&
+        m_new.device && m_old.device->address != m_new.device->address && !isEarlyHip() &&
+        (!cuda || before.kind == NodeKind::Kernel))
+        refuse(
+            cuda_update::unsupportedFunctionChange, old, fresh,
+            [&] {
+                return fmt::format("The exec is on GPU {} and the graph on {}.", m_old.device->address,
+                                   m_new.device->address);
+            },
+            "A node cannot move to another device or context.", "Keep one exec for each GPU.");
+    if (before.kind == NodeKind::Kernel)
+        checkKernel(old, fresh);
+    else if (before.kind == NodeKind::Memcpy)
+        checkCopy(old, fresh);
+    else if (before.kind == NodeKind::Memset && cuda)
+        checkFill(old, fresh);
+    else if (before.kind == NodeKind::SemaphoreSignal || before.kind == NodeKind::SemaphoreWait)
+        lack("The number of semaphores of each semaphore node, which must not change.");
+    else if (before.kind == NodeKind::Conditional &&
+             (before.detail.contains("unknown") || after.detail.contains("unknown")))
+        lack("The bodies of a conditional node, which follow the same rules.");
+    else if (before.kind == NodeKind::Conditional && before.detail != after.detail)
+        refuse(
+            cuda_update::notSupported, old, fresh,
+            [&] {
+                return fmt::format("The conditional at node {} was {} and is now {}.", fresh, before.detail,
+                                   after.detail);
+            },
+            "A conditional node keeps its parameters.", instantiateAgain);
+}
+
+} // namespace graphtune::explain

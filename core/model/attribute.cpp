@@ -1,0 +1,236 @@
+#include "core/model/attribute.h"
+
+#include "core/base/text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+namespace graphtune {
+namespace {
+
+constexpr std::array<std::string_view, 3> clusterPolicies{"default", "spread", "load-balancing"};
+constexpr std::array<std::string_view, 2> offOn{"off", "on"};
+constexpr std::array<std::string_view, 2> syncDomains{"default", "remote"};
+
+constexpr std::array cudaOnly{Backend::Cuda};
+constexpr std::array cudaAndHip{Backend::Cuda, Backend::Hip};
+constexpr std::array openClOnly{Backend::OpenCl};
+
+constexpr std::array table{
+    AttributeInfo{.id = Attribute::Priority,
+                  .key = "priority",
+                  .label = "Priority",
+                  .backends = cudaAndHip,
+                  .form = ValueForm::Integer,
+                  .range = "the device's stream priorities; lower is more urgent",
+                  .hazard = Hazard::InCoupledGraph,
+                  .updateRule = UpdateRule::RefusedWithNodePriority,
+                  .summary = "Which of the kernels that are ready gets the GPU first."},
+    AttributeInfo{.id = Attribute::Carveout,
+                  .key = "carveout",
+                  .label = "Carveout",
+                  .backends = cudaOnly,
+                  .form = ValueForm::Integer,
+                  .unsetWord = "default",
+                  .range = "0 to 100 percent",
+                  .hazard = Hazard::OnCoupledKernel,
+                  .updateRule = UpdateRule::AcceptedNotApplied,
+                  .summary = "The share of on-chip memory used as shared memory rather than as L1 cache."},
+    AttributeInfo{.id = Attribute::ClusterDimension,
+                  .key = "cluster",
+                  .label = "Cluster size",
+                  .backends = cudaOnly,
+                  .form = ValueForm::Dimensions,
+                  .unsetWord = "none",
+                  .range = "XxYxZ blocks, each dividing the grid, or none",
+                  .hazard = Hazard::Always,
+                  .updateRule = UpdateRule::AcceptedNotApplied,
+                  .summary = "How many blocks run together and can reach each other's shared memory."},
+    AttributeInfo{.id = Attribute::ClusterPolicy,
+                  .key = "cluster-policy",
+                  .label = "Cluster policy",
+                  .backends = cudaOnly,
+                  .form = ValueForm::Choice,
+                  .choices = clusterPolicies,
+                  .range = "default, spread or load-balancing",
+                  .hazard = Hazard::OnCoupledKernel,
+                  .updateRule = UpdateRule::Undocumented,
+                  .summary = "How the blocks of a cluster are placed on multiprocessors."},
+    AttributeInfo{.id = Attribute::Cooperative,
+                  .key = "cooperative",
+                  .label = "Cooperative",
+                  .backends = cudaAndHip,
+                  .form = ValueForm::Choice,
+                  .choices = offOn,
+                  .range = "off or on",
+                  .hazard = Hazard::Always,
+                  .updateRule = UpdateRule::Refused,
+                  .summary = "Whether all blocks are resident at once, which synchronizing the grid needs."},
+    AttributeInfo{.id = Attribute::AccessWindow,
+                  .key = "window",
+                  .label = "Access window",
+                  .backends = cudaAndHip,
+                  .form = ValueForm::Window,
+                  .unsetWord = "none",
+                  .range = "param=N,bytes=N[,offset=N][,hit=PERCENT], or none",
+                  .hazard = Hazard::Never,
+                  .updateRule = UpdateRule::Undocumented,
+                  .summary = "Keeps part of the buffer that a kernel parameter points to in the L2 cache."},
+    AttributeInfo{.id = Attribute::SyncDomain,
+                  .key = "sync-domain",
+                  .label = "Sync domain",
+                  .backends = cudaOnly,
+                  .form = ValueForm::Choice,
+                  .choices = syncDomains,
+                  .range = "default or remote",
+                  .hazard = Hazard::Always,
+                  .updateRule = UpdateRule::Undocumented,
+                  .summary = "Which other kernels' writes a memory fence waits for."},
+    AttributeInfo{.id = Attribute::WorkGroupSize,
+                  .key = "work-group",
+                  .label = "Work-group size",
+                  .backends = openClOnly,
+                  .form = ValueForm::Dimensions,
+                  .unsetWord = "auto",
+                  .range = "XxYxZ work-items, each dividing the global size, or auto",
+                  .hazard = Hazard::BySource,
+                  .updateRule = UpdateRule::MutableDispatch,
+                  .summary = "How many work-items the device runs as one group, and in what shape."},
+    AttributeInfo{.id = Attribute::BranchOrder,
+                  .key = "order",
+                  .label = "Branch order",
+                  .backends = cudaAndHip,
+                  .form = ValueForm::Integer,
+                  .range = "-100 to 100; lower comes first, and 0 is as captured",
+                  .hazard = Hazard::InCoupledGraph,
+                  .updateRule = UpdateRule::Undocumented,
+                  .summary =
+                      "The place of the branch that starts here among those of its fork, which decides its queue."},
+};
+
+std::unexpected<std::string> expected(const AttributeInfo& info, std::string_view text)
+{
+    return std::unexpected(fmt::format("\"{}\" is not a value for {}. It takes {}.", text, info.key, info.range));
+}
+
+std::optional<Value> parseDimensions(std::string text)
+{
+    constexpr std::string_view times = "×";
+    for (auto at = text.find(times); at != std::string::npos; at = text.find(times))
+        text.replace(at, times.size(), "x");
+    Value extents;
+    for (const auto piece : split(text, "x, ")) {
+        const auto extent = toInteger(piece);
+        if (!extent || *extent < 1 || *extent > INT32_MAX)
+            return std::nullopt;
+        extents.push_back(*extent);
+    }
+    if (extents.empty() || extents.size() > 3 || text.starts_with('x') || text.ends_with('x'))
+        return std::nullopt;
+    return extents;
+}
+
+std::optional<Value> parseWindow(std::string_view text)
+{
+    AccessWindow window;
+    for (const auto piece : split(text, ", ")) {
+        const auto parts = split(piece, "=");
+        const auto number = parts.size() == 2 ? toInteger(parts[1]) : std::nullopt;
+        if (!number || *number < 0)
+            return std::nullopt;
+        if (parts[0] == "param")
+            window.parameter = *number;
+        else if (parts[0] == "offset")
+            window.offset = *number;
+        else if (parts[0] == "bytes")
+            window.bytes = *number;
+        else if (parts[0] == "hit")
+            window.hitPercent = *number;
+        else
+            return std::nullopt;
+    }
+    return window.bytes > 0 ? std::optional(window.value()) : std::nullopt;
+}
+
+std::string formatWindow(const AccessWindow& window)
+{
+    auto extent = fmt::format("bytes={},hit={}", window.bytes, window.hitPercent);
+    if (window.parameter == AccessWindow::unknownParameter)
+        return extent;
+    return fmt::format("param={},offset={},{}", window.parameter, window.offset, extent);
+}
+
+} // namespace
+
+std::string_view backendName(Backend backend)
+{
+    constexpr std::array names{"CUDA", "OpenCL", "HIP"};
+    return names.at(static_cast<std::size_t>(backend));
+}
+
+bool AttributeInfo::isOn(Backend backend) const
+{
+    return std::ranges::count(backends, backend) > 0;
+}
+
+std::span<const AttributeInfo> attributeTable()
+{
+    return table;
+}
+
+const AttributeInfo& describe(Attribute attribute)
+{
+    return *std::ranges::find(table, attribute, &AttributeInfo::id);
+}
+
+std::optional<Attribute> attributeByKey(std::string_view key)
+{
+    const auto* found = std::ranges::find(table, key, &AttributeInfo::key);
+    return found == table.end() ? std::nullopt : std::optional(found->id);
+}
+
+std::string formatValue(Attribute attribute, const Value& value)
+{
+    const auto& info = describe(attribute);
+    if (value.empty())
+        return std::string(info.unsetWord);
+    if (info.form == ValueForm::Choice && value[0] >= 0 && value[0] < std::ssize(info.choices))
+        return std::string(info.choices[value[0]]);
+    if (info.form == ValueForm::Window && value.size() == AccessWindow().value().size())
+        return formatWindow(AccessWindow::from(value));
+    return fmt::format("{}", fmt::join(value, "x"));
+}
+
+Parsed<Value> parseValue(Attribute attribute, std::string_view text)
+{
+    const auto& info = describe(attribute);
+    auto word = lowered(trimmed(text));
+    if (!word.empty() && word == info.unsetWord)
+        return Value();
+    std::optional<Value> value;
+    switch (info.form) {
+    case ValueForm::Integer:
+        if (attribute == Attribute::Carveout && word.ends_with('%'))
+            word.pop_back();
+        if (const auto number = toInteger(word))
+            value = Value{*number};
+        break;
+    case ValueForm::Choice:
+        if (const auto found = std::ranges::find(info.choices, word); found != info.choices.end())
+            value = Value{found - info.choices.begin()};
+        break;
+    case ValueForm::Dimensions:
+        value = parseDimensions(word);
+        break;
+    case ValueForm::Window:
+        value = parseWindow(word);
+        break;
+    }
+    if (!value)
+        return expected(info, trimmed(text));
+    return *value;
+}
+
+} // namespace graphtune

@@ -1,0 +1,76 @@
+#include "core/model/edits.h"
+
+#include "core/base/text.h"
+#include "core/model/labels.h"
+
+#include <fmt/ranges.h>
+
+namespace graphtune {
+
+std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, EditKey key)
+{
+    if (const auto edit = edits.find(key); edit != edits.end())
+        return edit->second;
+    // Not the driver's, so no graph comes with one.
+    if (key.attribute == Attribute::BranchOrder)
+        return Value{0};
+    const auto& own = graph.nodes.at(key.node).attributes;
+    const auto found = own.find(key.attribute);
+    return found == own.end() ? std::nullopt : std::optional(found->second);
+}
+
+void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value)
+{
+    if (describe(key.attribute).form == ValueForm::Dimensions && !value.empty()) {
+        const auto axes = graph.backend != Backend::OpenCl ? 3 : graph.nodes.at(key.node).kernel.grid.size();
+        while (value.size() > axes && value.back() == 1)
+            value.pop_back();
+        value.resize(std::max(axes, value.size()), 1);
+    }
+    // A captured priority does nothing without the flag, so asking for the same number still changes something.
+    const bool wakesPriority = key.attribute == Attribute::Priority && value != Value{0} &&
+                               (graph.flags.value_or(0) & cuda_flag::nodePriority) == 0;
+    if (effectiveValue(graph, {}, key) == value && !wakesPriority)
+        edits.erase(key);
+    else
+        edits[key] = std::move(value);
+}
+
+std::set<Attribute> attributesOf(const Edits& edits)
+{
+    std::set<Attribute> attributes;
+    for (const auto& [key, value] : edits)
+        attributes.insert(key.attribute);
+    return attributes;
+}
+
+std::set<EditKey> differences(const Edits& from, const Edits& to)
+{
+    std::set<EditKey> keys;
+    for (const auto& [one, other] : {std::pair(&from, &to), std::pair(&to, &from)})
+        for (const auto& [key, value] : *one)
+            if (const auto match = other->find(key); match == other->end() || match->second != value)
+                keys.insert(key);
+    return keys;
+}
+
+std::string summarize(const Graph& graph, const Edits& edits)
+{
+    std::map<std::pair<Attribute, Value>, std::vector<NodeId>> groups;
+    for (const auto& [key, value] : edits)
+        groups[{key.attribute, value}].push_back(key.node);
+    std::vector<std::string> phrases;
+    for (const auto& [setting, nodes] : groups) {
+        const auto where = nodes.size() == 1 ? nodeTitle(graph.nodes.at(nodes[0])) : counted(nodes.size(), "node");
+        phrases.push_back(
+            fmt::format("{} {} on {}", describe(setting.first).key, formatValue(setting.first, setting.second), where));
+    }
+    return phrases.empty() ? "no edits" : fmt::format("{}", fmt::join(phrases, "; "));
+}
+
+std::string mention(const Graph& graph, NodeId node)
+{
+    return fmt::format("node {} ({})", node, nodeTitle(graph.nodes.at(node)));
+}
+
+} // namespace graphtune

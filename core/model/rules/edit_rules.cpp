@@ -1,0 +1,291 @@
+#include "core/model/rules/edit_rules.h"
+
+#include "core/base/text.h"
+#include "core/model/rules/coupling.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace graphtune {
+namespace {
+
+constexpr std::int64_t portableClusterSize = 8;
+constexpr std::string_view axisNames = "xyz";
+
+/// As a double, because three large extents overflow an integer.
+double volume(const Value& extents)
+{
+    double product = 1;
+    for (const auto extent : extents)
+        product *= static_cast<double>(extent);
+    return product;
+}
+
+std::optional<std::int64_t> maxGroupSize(const Graph& graph, const KernelFacts& kernel)
+{
+    if (graph.backend == Backend::Cuda)
+        return kernel.maxGroupSize.value_or(portableClusterSize);
+    return kernel.maxGroupSize;
+}
+
+/// Clusters of blocks and groups of work-items follow the same rules.
+std::string invalidGroup(const Graph& graph, const KernelFacts& kernel, const Value& group)
+{
+    const bool cuda = graph.backend == Backend::Cuda;
+    if (!kernel.requiredGroup.empty() && group != kernel.requiredGroup)
+        return fmt::format("The kernel was compiled for {} only.", fmt::join(kernel.requiredGroup, "x"));
+    for (std::size_t axis = 0; axis < group.size(); ++axis) {
+        if (axis >= axisNames.size() || group[axis] < 1)
+            return "It takes up to three positive extents.";
+        if (kernel.grid.empty())
+            continue;
+        if (axis >= kernel.grid.size() && group[axis] != 1)
+            return fmt::format("The kernel has only {}.", counted(kernel.grid.size(), "dimension"));
+        if (axis < kernel.grid.size() && kernel.grid[axis] % group[axis] != 0)
+            return fmt::format("{} does not divide the {}, which is {} in {}.", group[axis],
+                               cuda ? "grid" : "global size", kernel.grid[axis], axisNames[axis]);
+        if (graph.device && axis < graph.device->maxWorkItems.size() && group[axis] > graph.device->maxWorkItems[axis])
+            return fmt::format("The device takes at most {} in {}.", graph.device->maxWorkItems[axis], axisNames[axis]);
+    }
+    if (const auto limit = maxGroupSize(graph, kernel); limit && volume(group) > static_cast<double>(*limit))
+        return fmt::format("That is {:.0f} {}, and this kernel takes at most {}.", volume(group),
+                           cuda ? "blocks" : "work-items", *limit);
+    return {};
+}
+
+/// A trace names the device, but not the ranges of its attributes.
+const Device* deviceWithRanges(const Graph& graph)
+{
+    return graph.device && !graph.observedOrder ? &*graph.device : nullptr;
+}
+
+std::string invalidWindow(const Graph& graph, const AccessWindow& window)
+{
+    if (window.parameter < 0)
+        return "Name the kernel parameter that points to the buffer, as in param=0.";
+    if (window.hitPercent > 100)
+        return "The hit ratio is a percentage, from 0 to 100.";
+    if (deviceWithRanges(graph) && window.bytes > graph.device->maxWindowBytes)
+        return fmt::format("The device's largest window is {} bytes.", graph.device->maxWindowBytes);
+    return {};
+}
+
+std::string invalidPriority(const Graph& graph, std::int64_t priority)
+{
+    if (!deviceWithRanges(graph))
+        return priority <= 0 && priority >= INT32_MIN ? "" : "Priorities are zero or negative; lower is more urgent.";
+    if (priority < graph.device->greatestPriority || priority > graph.device->leastPriority)
+        return fmt::format("The device's priorities run from {} (most urgent) to {}.", graph.device->greatestPriority,
+                           graph.device->leastPriority);
+    return {};
+}
+
+std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute attribute)
+{
+    std::vector<Value> values;
+    switch (attribute) {
+    case Attribute::Priority: {
+        constexpr std::int64_t offered = 5;
+        const auto least = graph.device ? graph.device->leastPriority : 0;
+        for (std::int64_t step = 0; step <= offered; ++step)
+            values.push_back({least - step});
+        return values;
+    }
+    case Attribute::BranchOrder:
+        return {{-1}, {0}, {1}};
+    case Attribute::Carveout:
+        return {{0}, {25}, {50}, {75}, {100}};
+    case Attribute::ClusterDimension:
+        return {{}, {2, 1, 1}, {4, 1, 1}, {8, 1, 1}, {2, 2, 1}, {4, 2, 1}};
+    case Attribute::AccessWindow:
+        return {{}, AccessWindow{.parameter = 0, .bytes = 1 << 20}.value()};
+    case Attribute::WorkGroupSize:
+        if (node.kernel.grid.size() == 1)
+            return {{}, {16}, {32}, {64}, {128}, {256}, {512}, {1024}};
+        return {{}, {8, 8}, {16, 16}, {32, 8}, {32, 32}, {64, 4}, {128, 2}, {256, 1}, {256, 4}, {512, 1}, {512, 8}};
+    default:
+        for (std::int64_t choice = 0; choice < std::ssize(describe(attribute).choices); ++choice)
+            values.push_back({choice});
+        return values;
+    }
+}
+
+std::string_view inherentRisk(Attribute attribute)
+{
+    switch (attribute) {
+    case Attribute::ClusterDimension:
+        return "Cluster ranks, barriers and distributed shared memory depend on it.";
+    case Attribute::Cooperative:
+        return "Synchronization across the grid depends on it.";
+    default:
+        return "Fences do not order writes across domains.";
+    }
+}
+
+std::string hipRefusal(const Graph& graph, Attribute attribute)
+{
+    constexpr std::int64_t firstWithAttributes = 503;
+    const auto version = graph.device ? graph.device->hipVersion : std::nullopt;
+    if (attribute == Attribute::BranchOrder)
+        return {};
+    if (version && *version < firstWithAttributes)
+        return "This HIP runtime has no kernel node attributes.";
+    if (attribute == Attribute::Priority && version && *version < firstHipWithPriority)
+        return "HIP has no node priorities before ROCm 6.2.";
+    if (attribute == Attribute::Priority &&
+        (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
+        return "HIP refuses every node priority: its range check is inverted, in ROCm 6.2 to 7.";
+    if (attribute == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
+        return "This HIP runtime refuses every window: the largest that it takes is 0 bytes.";
+    return {};
+}
+
+} // namespace
+
+std::string_view ignoredReason(Backend backend, Attribute attribute)
+{
+    return backend == Backend::Hip && attribute != Attribute::BranchOrder
+               ? "HIP stores node attributes, but no launch reads them."
+               : "";
+}
+
+std::string unavailableReason(const Graph& graph, Attribute attribute)
+{
+    const auto& info = describe(attribute);
+    if (!info.isOn(graph.backend))
+        return fmt::format("{} kernels do not have it.", backendName(graph.backend));
+    if (graph.backend == Backend::Hip)
+        return hipRefusal(graph, attribute);
+    if (!graph.device)
+        return {};
+    const auto& device = *graph.device;
+    const bool hasRanges = deviceWithRanges(graph) != nullptr;
+    switch (attribute) {
+    case Attribute::Priority:
+        return hasRanges && device.leastPriority == device.greatestPriority ? "The device has a single priority." : "";
+    case Attribute::Carveout:
+        return device.carveout ? "" : "The device's shared memory has a fixed size.";
+    case Attribute::ClusterDimension:
+    case Attribute::ClusterPolicy:
+        return device.clusters ? "" : "The device has no clusters; they need compute capability 9.0.";
+    case Attribute::Cooperative:
+        return device.cooperative ? "" : "The device has no cooperative launches.";
+    case Attribute::AccessWindow:
+        return !hasRanges || device.maxWindowBytes > 0 ? "" : "The device has no persisting L2 cache.";
+    case Attribute::SyncDomain:
+        return !hasRanges || device.syncDomains > 1 ? "" : "The device has a single synchronization domain.";
+    case Attribute::WorkGroupSize:
+    case Attribute::BranchOrder:
+        break;
+    }
+    return {};
+}
+
+std::string rangeText(const Graph& graph, NodeId node, Attribute attribute)
+{
+    const auto& info = describe(attribute);
+    if (attribute == Attribute::Priority)
+        return deviceWithRanges(graph)
+                   ? fmt::format("{} (most urgent) to {}", graph.device->greatestPriority, graph.device->leastPriority)
+                   : "0 or less, where lower is more urgent; the file does not give the device's range";
+    if (attribute == Attribute::AccessWindow && deviceWithRanges(graph))
+        return fmt::format("{}; at most {} bytes", info.range, graph.device->maxWindowBytes);
+    if (const auto limit = maxGroupSize(graph, graph.nodes.at(node).kernel);
+        limit && info.form == ValueForm::Dimensions)
+        return fmt::format("{}; at most {} in all", info.range, *limit);
+    return std::string(info.range);
+}
+
+std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> nodes, Attribute attribute)
+{
+    if (nodes.empty())
+        return {};
+    auto values = candidates(graph, graph.nodes.at(nodes[0]), attribute);
+    std::erase_if(values, [&](const Value& value) {
+        return std::ranges::any_of(nodes,
+                                   [&](NodeId id) { return !invalidReason(graph, {id, attribute}, value).empty(); });
+    });
+    return values;
+}
+
+std::string invalidReason(const Graph& graph, EditKey key, const Value& value)
+{
+    const auto& node = graph.nodes.at(key.node);
+    const auto& info = describe(key.attribute);
+    if (node.kind != NodeKind::Kernel)
+        return "Only kernels have attributes.";
+    if (auto reason = unavailableReason(graph, key.attribute); !reason.empty())
+        return reason;
+    if (info.form == ValueForm::Dimensions)
+        return invalidGroup(graph, node.kernel, value);
+    if (info.form == ValueForm::Window)
+        return value.empty() ? "" : invalidWindow(graph, AccessWindow::from(value));
+    if (value.size() != 1)
+        return fmt::format("It takes {}; the driver cannot unset it.", info.range);
+    if (key.attribute == Attribute::Priority)
+        return invalidPriority(graph, value[0]);
+    if (key.attribute == Attribute::BranchOrder)
+        return std::abs(value[0]) <= 100 ? "" : fmt::format("It takes {}.", info.range);
+    const auto largest = info.form == ValueForm::Choice ? std::ssize(info.choices) - 1 : 100;
+    if (value[0] < 0 || value[0] > largest)
+        return fmt::format("It takes {}.", info.range);
+    if (const auto resident = node.kernel.maxResidentBlocks; key.attribute == Attribute::Cooperative && value[0] == 1 &&
+                                                             resident &&
+                                                             volume(node.kernel.grid) > static_cast<double>(*resident))
+        return fmt::format("All {:.0f} blocks would have to be resident at once, and the device holds {}.",
+                           volume(node.kernel.grid), *resident);
+    return {};
+}
+
+void requireValid(const Graph& graph, const Edits& edits)
+{
+    for (const auto& [key, value] : edits)
+        if (const auto reason = invalidReason(graph, key, value); !reason.empty())
+            throw Error("{} {} is not valid on {}. {}", describe(key.attribute).label,
+                        formatValue(key.attribute, value), mention(graph, key.node), reason);
+}
+
+void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed)
+{
+    requireValid(graph, edits);
+    if (const auto risks = risksOf(graph, edits); !risks.empty() && !riskConfirmed)
+        throw Error("These edits can change the program's results, and were not confirmed (--risky).\n{}",
+                    fmt::join(risks, "\n"));
+}
+
+std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
+{
+    std::vector<std::string> risks;
+    for (const auto attribute : attributesOf(edits)) {
+        const auto& info = describe(attribute);
+        const auto coupling = info.hazard == Hazard::InCoupledGraph    ? orderCoupling(graph, edits)
+                              : info.hazard == Hazard::OnCoupledKernel ? structuralCoupling(graph)
+                                                                       : std::string();
+        if (!coupling.empty())
+            risks.push_back(fmt::format("{}: {}", info.label, coupling));
+    }
+    constexpr std::size_t mostNamed = 5;
+    std::size_t more = 0;
+    for (const auto& [key, value] : edits) {
+        const auto& info = describe(key.attribute);
+        std::string risk;
+        if (info.hazard == Hazard::Always)
+            risk = inherentRisk(key.attribute);
+        else if (info.hazard == Hazard::BySource)
+            risk = graph.nodes.at(key.node).kernel.groupSizeHazard;
+        else if (info.hazard == Hazard::OnCoupledKernel && isCoupledKernel(graph, edits, key.node))
+            risk = "It is a cooperative, communication or unnamed kernel, which can hang if fewer blocks are resident.";
+        else if (key.attribute == Attribute::Carveout)
+            risk = residencyRisk(graph, edits, key.node);
+        if (!risk.empty() && risks.size() < mostNamed)
+            risks.push_back(fmt::format("{} on {}: {}", info.label, mention(graph, key.node), risk));
+        else if (!risk.empty())
+            ++more;
+    }
+    if (more > 0)
+        risks.push_back(fmt::format("And {} more.", more));
+    return risks;
+}
+
+} // namespace graphtune

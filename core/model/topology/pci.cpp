@@ -1,0 +1,59 @@
+#include "core/model/topology/pci.h"
+
+#include "core/base/text.h"
+
+#include <fmt/ranges.h>
+
+namespace graphtune {
+
+Vendor vendorOf(unsigned vendorId)
+{
+    return vendorId == 0x10de ? Vendor::Nvidia : vendorId == 0x1002 ? Vendor::Amd : Vendor::Unknown;
+}
+
+bool isGpu(unsigned pciClass, unsigned vendorId)
+{
+    // A server's management controller is a VGA device too, and not every accelerator is a GPU.
+    if (pciClass == 0x0300 || pciClass == 0x1200)
+        return vendorId == 0 || vendorOf(vendorId) != Vendor::Unknown;
+    return pciClass == 0x0302 || pciClass == 0x0380;
+}
+
+bool isNic(unsigned pciClass)
+{
+    return pciClass >> 8 == 0x02 || pciClass == 0x0c06;
+}
+
+std::string cpuListOfMask(std::string_view mask)
+{
+    constexpr std::size_t mostCpus = 65536;
+    std::vector<bool> cpus;
+    while (!mask.empty() && cpus.size() < mostCpus) {
+        const auto comma = mask.rfind(',');
+        auto word = mask.substr(comma + 1);
+        word.remove_prefix(word.starts_with("0x") ? 2 : 0);
+        const auto bits = toInteger(word, 16).value_or(0);
+        for (int bit = 0; bit < 32; ++bit)
+            cpus.push_back((bits >> bit & 1) != 0);
+        mask = mask.substr(0, comma == std::string_view::npos ? 0 : comma);
+    }
+    std::vector<std::string> ranges;
+    for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
+        const auto first = cpu;
+        while (cpu < cpus.size() && cpus[cpu])
+            ++cpu;
+        if (cpu > first)
+            ranges.push_back(cpu - 1 == first ? std::to_string(first) : fmt::format("{}-{}", first, cpu - 1));
+    }
+    return fmt::format("{}", fmt::join(ranges, ","));
+}
+
+void markUnlinkedAsPcie(Topology& topology)
+{
+    for (const auto pair : topology.pairs())
+        for (const auto direction : {pair, pair.reversed()})
+            if (auto& kind = topology.connections[direction].kind; kind == LinkKind::Unknown)
+                kind = LinkKind::Pcie;
+}
+
+} // namespace graphtune

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/model/recipe.h"
+#include "core/model/topology/partition.h"
+#include "core/record/records.h"
+
+namespace graphtune {
+
+/// Names the private folder where the agent finds its host. Without it, the agent only passes calls on.
+constexpr const char* hostFolderVariable = "GRAPHTUNE_HOST_FOLDER";
+constexpr const char* socketName = "socket";
+constexpr const char* settingsName = "settings";
+
+/// Holds a SubDeviceChoice.
+constexpr const char* subDeviceVariable = "GRAPHTUNE_SUB_DEVICE";
+/// Starts a line on which a probe prints its share done.
+constexpr std::string_view progressPrefix = "graphtune-progress ";
+
+struct AgentSettings {
+    bool takesEdits = false; ///< Otherwise the agent keeps no copies of graphs to make variants from.
+    bool timed = false;
+    std::uint64_t tracedLaunches = 0;
+    std::uint64_t startedAt = 0; ///< By steadyNanoseconds().
+    Recipe recipe;
+    bool riskConfirmed = false; ///< For the recipe.
+};
+
+/// For the last four members, see TrialOptions.
+struct ApplyCommand {
+    GraphId graph = 0;
+    TrialId trial = 0;
+    Edits edits;
+    std::uint64_t seed = 0;
+    Calibration calibration;
+    bool riskConfirmed = false;
+    std::uint64_t launches = 0;
+    bool traced = false;
+    bool searching = false;
+
+    TrialStarted refusal(std::string reason) const
+    {
+        return {graph, trial, edits, Outcome::notApplied(std::move(reason)), {}, 0, searching};
+    }
+};
+
+struct RevertCommand {
+    GraphId graph = 0;
+};
+
+/// Times the nodes of the next launches.
+struct TraceCommand {
+    GraphId graph = 0;
+    std::uint64_t launches = 0;
+};
+
+/// What the host sends. Agents answer with records.
+using Command = std::variant<ApplyCommand, RevertCommand, TraceCommand>;
+
+/// What a probe's process leaves behind. Each job fills in its own part.
+struct ProbeResult {
+    std::string failure;
+    Calibration calibration;
+    Topology topology;
+    std::vector<SplittableDevice> devices;
+    Value parts;
+};
+
+/// Each encoding is one line of JSON. Records are stored as encoded here, so a change to theirs is a new capture
+/// format version. The decoders throw Error.
+std::string encode(const Record& record);
+std::string encode(const Command& command);
+std::string encode(const ProbeResult& result);
+std::string encode(const SubDeviceChoice& choice);
+std::string encode(const AgentSettings& settings);
+AgentSettings decodeAgentSettings(std::string_view text);
+Record decodeRecord(std::string_view text);
+Command decodeCommand(std::string_view text);
+ProbeResult decodeProbeResult(std::string_view text);
+SubDeviceChoice decodeSubDeviceChoice(std::string_view text);
+
+} // namespace graphtune

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/record/channel.h"
+#include "core/session/program.h"
+
+#include <list>
+
+namespace graphtune {
+
+constexpr std::string_view agentFileName = "libgraphtune-agent.so";
+
+/// The agents in all of a program's processes. Each numbers its own graphs; here they share one series.
+class Agents {
+public:
+    /// Throws Error.
+    explicit Agents(const AgentSettings& settings);
+
+    /// Adds what makes a process load the agent and find us.
+    void prepare(Environment& environment) const;
+
+    std::vector<pollfd> pollRequests() const;
+    void receive(SessionNews& news);
+    /// Returns false if the graph's process has ended.
+    bool send(Command command);
+
+    /// How many processes that have the agent are running.
+    std::size_t runningProcesses() const;
+    /// Whether a process has ended, or is still running, with records that it has not sent.
+    bool isAnyBehind() const;
+
+    /// Null for an unknown graph.
+    const Graph* frameOf(GraphId id) const { return id < m_graphs.size() ? &m_graphs[id].content.frame() : nullptr; }
+
+private:
+    struct Peer {
+        Channel channel;
+        std::optional<std::uint32_t> process;
+        std::map<GraphId, GraphId> sharedIds;
+    };
+
+    struct Entry {
+        std::uint32_t process = 0;
+        GraphId ownId = 0;
+        StoredGraph content;
+    };
+
+    Record translate(Record record, Peer& peer);
+
+    PrivateDirectory m_directory;
+    Descriptor m_listener;
+    std::list<Peer> m_peers;
+    std::uint32_t m_processes = 0;
+    std::vector<Entry> m_graphs;
+};
+
+} // namespace graphtune

@@ -1,0 +1,258 @@
+#include "core/base/clock.h"
+#include "core/base/overloaded.h"
+#include "core/base/text.h"
+#include "core/session/agents.h"
+#include "core/session/calibrator.h"
+#include "core/session/hidden_processes.h"
+#include "core/session/machine.h"
+#include "core/session/signal_witness.h"
+
+#include <csignal>
+#include <future>
+#include <thread>
+
+namespace graphtune {
+namespace {
+
+using namespace std::chrono_literals;
+
+class LocalProgram final : public Program {
+public:
+    LocalProgram(const SessionOptions& options, bool withTopology)
+        : m_options(options), m_agents({options.editable, options.timed, options.tracedLaunches, m_startedAt,
+                                        options.recipe, options.recipeRiskConfirmed})
+    {
+        auto process = options.process;
+        m_agents.prepare(process.environment);
+        if (options.collectOutput) {
+            process.output = process.errors = m_output.emplace().descriptor();
+            process.detached = true;
+            // Python holds back what it prints to a pipe.
+            if (environmentValue("PYTHONUNBUFFERED").empty())
+                process.environment.try_emplace("PYTHONUNBUFFERED", "1");
+        }
+        if (!process.detached)
+            m_witness.emplace();
+        m_process.emplace(process, StartingSignals::AsWeGotThem);
+        m_hidden.emplace(m_process->id());
+        if (m_output)
+            m_output->closeOurEnd();
+        m_ownRecords.emplace_back(
+            ProgramStarted{std::filesystem::path(process.command.front()).filename(), ownJobShare()});
+        if (withTopology)
+            m_topology = std::async(std::launch::async, probeMachine,
+                                    MachineProbe{.withOpenCl = false, .environment = options.process.environment},
+                                    std::ref(m_probeProgress));
+    }
+
+    ~LocalProgram() override { m_probeProgress.cancel(); }
+
+    std::vector<pollfd> pollRequests() const override { return m_agents.pollRequests(); }
+
+    void carryOut(const Request& request) override
+    {
+        std::visit(Overloaded{
+                       [&](const ApplyCommand& apply) {
+                           // Without a calibration a variant is instantiated afresh, which serves a search as well.
+                           if (apply.searching)
+                               send(apply);
+                           else
+                               m_waiting.push_back({apply, calibrationOf(apply.graph)});
+                       },
+                       [&](const RevertCommand& revert) {
+                           for (auto& waiting : m_waiting)
+                               if (waiting.command.graph == revert.graph)
+                                   waiting.calibration = {};
+                           m_agents.send(revert);
+                       },
+                       [&](const TraceCommand& trace) { m_agents.send(trace); },
+                       [&](const SignalRequest& signal) { passOn(signal.number); },
+                       [&](const StopRequest&) {
+                           constexpr auto patience = 5s;
+                           m_process->signal(SIGTERM);
+                           m_killAt = m_killAt.value_or(std::chrono::steady_clock::now() + patience);
+                       },
+                   },
+                   request);
+    }
+
+    void collect(SessionNews& news) override
+    {
+        // Looked at before reading, so that everything sent before the end is read.
+        if (!m_ending)
+            followProcess();
+        const auto leftRunning = m_ending ? m_agents.runningProcesses() : 0;
+        // Helpers often end just after their parent.
+        constexpr std::uint64_t helperNanoseconds = 500'000'000;
+        const bool isOver = m_ending && (leftRunning == 0 || age() > m_ending->at + helperNanoseconds);
+        releaseCalibratedApplies();
+        std::ranges::move(std::exchange(m_ownRecords, {}), std::back_inserter(news.records));
+        m_agents.receive(news);
+        inspect(news);
+        std::ranges::move(std::exchange(m_ownRecords, {}), std::back_inserter(news.records));
+        if (m_output)
+            news.output += isOver ? m_output->readRest() : m_output->readNew();
+        takeTopology(news, 0s);
+        if (!isOver)
+            return;
+        if (leftRunning > 0)
+            news.records.emplace_back(Noted{fmt::format(
+                "The program ended and left {} running. Graphtune does not see what is launched there from now on. "
+                "To include it, keep it in the foreground, or make its launcher wait for it.",
+                counted(leftRunning, "process", "processes"))});
+        const bool isBehind = m_agents.isAnyBehind();
+        m_ending->partlySeen = leftRunning > 0 || isBehind || m_hidden->hasFoundOne();
+        if (isBehind)
+            news.records.emplace_back(
+                Noted{"The program's last graphs or launches are missing: it ended before Graphtune had caught up."});
+        // A program can end before the probe does. What has answered by the time it is cancelled is kept.
+        constexpr auto probePatience = 5s;
+        takeTopology(news, probePatience);
+        m_probeProgress.cancel();
+        takeTopology(news, probePatience);
+        for (std::uint32_t rule = 0; rule < m_options.recipe.rules.size(); ++rule)
+            if (!m_matchedRules.contains(rule))
+                news.records.emplace_back(
+                    Noted{fmt::format("Rule {} of the recipe matched no graph of this program.", rule + 1)});
+        news.records.emplace_back(*m_ending);
+    }
+
+private:
+    struct WaitingApply {
+        ApplyCommand command;
+        std::shared_future<Calibration> calibration; ///< Not valid once it is called off.
+    };
+
+    Moment age() const { return steadyNanoseconds() - m_startedAt; }
+
+    void passOn(int signalNumber)
+    {
+        // What is sent to our group misses a program that has left it, as `timeout` does.
+        if (m_witness && ::getpgid(m_process->id()) == ::getpgrp())
+            m_witness->noteReceived(signalNumber);
+        else
+            m_process->signal(signalNumber);
+    }
+
+    void followProcess()
+    {
+        m_ending = m_process->poll();
+        if (m_ending) {
+            m_ending->stopped = m_killAt.has_value();
+            m_ending->at = age();
+            return;
+        }
+        if (m_killAt && std::chrono::steady_clock::now() > *m_killAt)
+            m_process->signal(SIGKILL);
+        for (const int number : m_witness ? m_witness->takeUnshared() : std::vector<int>())
+            m_process->signal(number);
+        if (m_hidden->findsFirst())
+            m_ownRecords.emplace_back(Noted{
+                "Graphtune cannot see the graphs of a process that uses CUDA or HIP, because its launcher replaced or "
+                "removed LD_PRELOAD. Make the launcher add to that variable instead. If it is torch_memory_saver, "
+                "update it to a release from February 2026 or later."});
+    }
+
+    std::shared_future<Calibration> calibrationOf(GraphId id)
+    {
+        const auto* graph = m_agents.frameOf(id);
+        if (!graph)
+            return {};
+        const auto device = graph->device.value_or(Device());
+        auto& calibration = m_calibrations[device.driver + device.name];
+        if (!calibration.valid()) {
+            std::packaged_task<Calibration(std::stop_token)> task(
+                [this, device, backend = graph->backend](const std::stop_token& stop) {
+                    return calibrationFor(backend, device, m_options.process.environment, stop);
+                });
+            calibration = task.get_future();
+            m_calibrators.emplace_back(std::move(task));
+        }
+        return calibration;
+    }
+
+    void send(const ApplyCommand& command)
+    {
+        if (!m_agents.send(command))
+            m_ownRecords.emplace_back(command.refusal("The process that held this graph has ended."));
+    }
+
+    void releaseCalibratedApplies()
+    {
+        std::erase_if(m_waiting, [&](WaitingApply& waiting) {
+            auto& [command, calibration] = waiting;
+            if (calibration.valid() && calibration.wait_for(0s) != std::future_status::ready)
+                return false;
+            if (calibration.valid()) {
+                command.calibration = calibration.get();
+                send(command);
+            } else {
+                m_ownRecords.emplace_back(command.refusal("It was called off."));
+            }
+            return true;
+        });
+    }
+
+    void noteMatch(const RecipeMatched& matched)
+    {
+        m_matchedRules.insert(matched.rule);
+        const auto& tunedOn = m_options.recipe.rules.at(matched.rule).device;
+        const auto device = m_agents.frameOf(matched.graph)->device.value_or(Device()).name;
+        if (!matched.problem.empty())
+            m_ownRecords.emplace_back(
+                Noted{fmt::format("Rule {} of the recipe was not applied. {}", matched.rule + 1, matched.problem)});
+        else if (!tunedOn.empty() && tunedOn != device)
+            m_ownRecords.emplace_back(Noted{fmt::format("Rule {} of the recipe was made on {}, and is applied on {}.",
+                                                        matched.rule + 1, tunedOn, device)});
+    }
+
+    void inspect(SessionNews& news)
+    {
+        for (const auto& record : news.records) {
+            if (const auto* matched = std::get_if<RecipeMatched>(&record))
+                noteMatch(*matched);
+            const auto* added = std::get_if<GraphAdded>(&record);
+            if (added && m_options.expectedComputeUnits &&
+                added->content.frame().device.value_or(Device()).computeUnits != m_options.expectedComputeUnits)
+                news.problems.push_back(
+                    fmt::format("{} does not run on the chosen sub-device: the program uses another device.",
+                                added->content.frame().name));
+        }
+    }
+
+    void takeTopology(SessionNews& news, std::chrono::seconds patience)
+    {
+        try {
+            if (m_topology.valid() && m_topology.wait_for(patience) == std::future_status::ready)
+                news.records.emplace_back(MachineProbed{std::make_shared<Topology>(m_topology.get())});
+        } catch (const Error& error) {
+            news.problems.push_back(fmt::format("The machine's topology could not be kept. {}", error.what()));
+        }
+    }
+
+    const SessionOptions m_options;
+    const std::uint64_t m_startedAt = steadyNanoseconds();
+    Agents m_agents;
+    std::optional<OutputRelay> m_output;
+    std::optional<SignalWitness> m_witness;
+    std::optional<Process> m_process;
+    std::optional<HiddenProcesses> m_hidden;
+    std::optional<ProgramEnded> m_ending;
+    std::optional<std::chrono::steady_clock::time_point> m_killAt;
+    std::vector<Record> m_ownRecords;
+    std::set<std::uint32_t> m_matchedRules;
+    Progress m_probeProgress;
+    std::future<Topology> m_topology;
+    std::vector<WaitingApply> m_waiting;
+    std::map<std::string, std::shared_future<Calibration>> m_calibrations;
+    std::vector<std::jthread> m_calibrators;
+};
+
+} // namespace
+
+std::unique_ptr<Program> startHere(const SessionOptions& options, bool withTopology)
+{
+    return std::make_unique<LocalProgram>(options, withTopology);
+}
+
+} // namespace graphtune

@@ -1,0 +1,93 @@
+#include "core/structure/search.h"
+
+#include "core/base/text.h"
+#include "core/model/labels.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace graphtune {
+namespace {
+
+using NodeTest = std::function<bool(NodeId)>;
+
+Parsed<NodeTest> durationTest(const Figures& figures, std::string_view term)
+{
+    static const std::map<std::string_view, double> units{{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    const auto number = leadingNumber(term.substr(1));
+    const auto unit = units.find(term.substr(std::min(term.find_first_not_of("0123456789.", 1), term.size())));
+    if (!number || unit == units.end())
+        return std::unexpected(fmt::format("{} needs a time with its unit, such as {}10us.", term, term[0]));
+    if (!figures.paths.timed)
+        return std::unexpected("This graph has no times for its nodes.");
+    return [&figures, isAbove = term[0] == '>', limit = *number * unit->second](NodeId node) {
+        return figures.isTimed(node) && (isAbove ? figures.durations[node] > limit : figures.durations[node] < limit);
+    };
+}
+
+Parsed<NodeTest> testFor(const Structure& structure, const Figures& figures, std::string_view term)
+{
+    if (term == "is:critical")
+        return [&figures](NodeId node) { return figures.isCritical[node]; };
+    if (const auto id = term.starts_with('#') ? toInteger(term.substr(1)) : std::nullopt)
+        return [id](NodeId node) { return node == id; };
+    if ((term[0] == '<' || term[0] == '>') && leadingNumber(term.substr(1)))
+        return durationTest(figures, term);
+    std::vector<bool> inName;
+    inName.reserve(structure.names.entries.size());
+    for (const auto& name : structure.names.entries)
+        inName.push_back(lowered(name.brief).contains(term) || lowered(name.full).contains(term));
+    const bool isSize = std::isdigit(static_cast<unsigned char>(term[0])) != 0;
+    return [&structure, inName, term, isSize](NodeId id) {
+        const auto& node = structure.graph->nodes[id];
+        return inName[structure.names.numbers[id]] || lowered(kindName(node.kind)) == term ||
+               lowered(isSize ? nodeSubtitle(node) : node.detail).contains(term);
+    };
+}
+
+} // namespace
+
+Parsed<std::vector<NodeId>> findNodes(const Structure& structure, const Figures& figures, std::string_view query)
+{
+    std::vector<NodeId> nodes(structure.order.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    const auto text = lowered(query);
+    for (auto term : split(text, " \t")) {
+        const bool excludes = term.size() > 1 && term.starts_with('-');
+        const auto test = testFor(structure, figures, term.substr(excludes ? 1 : 0));
+        if (!test)
+            return std::unexpected(test.error());
+        std::erase_if(nodes, [&](NodeId node) { return (*test)(node) == excludes; });
+    }
+    return nodes;
+}
+
+std::vector<bool> relativesOf(const Structure& structure, std::span<const NodeId> nodes, Kin kin)
+{
+    const auto& all = structure.graph->nodes;
+    const auto& neighbours = kin == Kin::Ancestors ? structure.edges.before : structure.edges.after;
+    std::vector<bool> related(all.size());
+    std::vector<NodeId> open;
+    // What a holder waits for, its contents wait for too.
+    std::vector<bool> isStart(all.size());
+    for (const NodeId node : nodes)
+        for (std::optional id = node; id && !isStart[*id]; id = all[*id].parent) {
+            isStart[*id] = true;
+            open.push_back(*id);
+        }
+    while (!open.empty()) {
+        const NodeId node = open.back();
+        open.pop_back();
+        for (const NodeId next : neighbours[node]) {
+            if (!related[next])
+                open.push_back(next);
+            related[next] = true;
+        }
+    }
+    for (NodeId id = 0; id < all.size(); ++id)
+        if (all[id].parent && related[*all[id].parent])
+            related[id] = true;
+    return related;
+}
+
+} // namespace graphtune
