@@ -99,6 +99,10 @@ T wellFormed(const Json& json)
 template <typename T>
 void fromJson(const Json& json, T& value)
 {
+    // A type that earlier formats spelled otherwise has such a function, which says whether it has read the value.
+    if constexpr (requires { readOlderForm(json, value); })
+        if (readOlderForm(json, value))
+            return;
     if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
         if (std::is_integral_v<T> && json.is_number_float())
             throw Error("{} is not a whole number.", json.dump());

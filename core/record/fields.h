@@ -1,21 +1,13 @@
-// The keys and names of everything that is sent or stored. Those of records are part of the capture format.
+// The keys and names of everything that is sent or stored. Those of records are part of the capture format, so they are
+// spelled out, and stay when a member is renamed. Each struct lists its keys once, for writing and for reading. An enum
+// is stored by its list of names, which has to follow the enum's order.
 #pragma once
 
+#include "core/record/machine_fields.h"
 #include "core/record/messages.h"
-
-#include <array>
 
 namespace graphtune::schema {
 
-// Enums are stored by these names, so reordering an enum is harmless as long as its list follows.
-constexpr auto namesOf(Backend)
-{
-    return std::array{"cuda", "opencl", "hip"};
-}
-constexpr auto namesOf(EdgeKind)
-{
-    return std::array{"full", "programmatic", "launch-completion"};
-}
 constexpr auto namesOf(Route)
 {
     return std::array{"not-applied", "in-place", "afresh", "next-start"};
@@ -32,29 +24,6 @@ constexpr auto namesOf(Reach)
 {
     return std::array{"unknown", "seen", "missed"};
 }
-constexpr auto namesOf(NodeKind)
-{
-    return std::array{"unknown",  "kernel",       "memcpy",       "memset",           "host",           "child-graph",
-                      "empty",    "event-wait",   "event-record", "semaphore-signal", "semaphore-wait", "mem-alloc",
-                      "mem-free", "batch-mem-op", "conditional",  "barrier"};
-}
-constexpr auto namesOf(LinkKind)
-{
-    return std::array{"unknown", "pcie", "nvlink", "xgmi"};
-}
-constexpr auto namesOf(PciDistance)
-{
-    return std::array{"pix", "pxb", "phb", "node", "sys"};
-}
-constexpr auto namesOf(Vendor)
-{
-    return std::array{"unknown", "nvidia", "amd"};
-}
-constexpr auto namesOf(SplitMode)
-{
-    return std::array{"equally", "counts", "affinity"};
-}
-
 constexpr auto tagsOf(const Record*)
 {
     return std::array{"program",     "ended",   "graph",     "locked",      "launches",      "trial",
@@ -65,255 +34,162 @@ constexpr auto tagsOf(const Command*)
 {
     return std::array{"apply", "revert", "trace"};
 }
-
-template <typename T, typename Struct>
-concept Is = std::same_as<std::remove_const_t<T>, Struct>;
-
-// Each struct lists its fields once, for writing and for reading. The key is the member's name.
-#define FIELD(member) visit(#member, value.member)
-
-void fields(Is<KernelFacts> auto& value, auto visit)
+void fields(Is<EditKey> auto& value, auto key)
 {
-    FIELD(grid), FIELD(block), FIELD(dynamicSharedBytes), FIELD(staticSharedBytes), FIELD(registers);
-    FIELD(maxGroupSize), FIELD(requiredGroup), FIELD(maxResidentBlocks), FIELD(deviceUpdatable), FIELD(groupSizeHazard);
+    key("node", value.node), key("attribute", value.attribute);
 }
-void fields(Is<Field> auto& value, auto visit)
+void fields(Is<UpdateResult> auto& value, auto key)
 {
-    FIELD(name), FIELD(text);
+    key("code", value.code), key("errorNode", value.errorNode);
 }
-void fields(Is<Node> auto& value, auto visit)
+void fields(Is<Outcome> auto& value, auto key)
 {
-    FIELD(kind), FIELD(name), FIELD(detail), FIELD(parent), FIELD(body), FIELD(kernel), FIELD(peerCopy),
-        FIELD(attributes), FIELD(fields);
+    key("result", value.result), key("resultNote", value.resultNote), key("route", value.route),
+        key("routeNote", value.routeNote), key("check", value.check), key("checkNote", value.checkNote),
+        key("predicted", value.predicted), key("streamPriority", value.streamPriority), key("ruledOut", value.ruledOut);
 }
-void fields(Is<Edge> auto& value, auto visit)
+void fields(Is<RuledOut> auto& value, auto key)
 {
-    FIELD(from), FIELD(to), FIELD(kind);
+    key("node", value.node), key("size", value.size), key("objection", value.objection);
 }
-void fields(Is<Device> auto& value, auto visit)
+void fields(Is<AttributeCalibration> auto& value, auto key)
 {
-    FIELD(name), FIELD(driver), FIELD(address), FIELD(leastPriority), FIELD(greatestPriority), FIELD(maxWindowBytes);
-    FIELD(syncDomains), FIELD(carveout), FIELD(clusters), FIELD(cooperative), FIELD(updatesInPlace),
-        FIELD(maxWorkItems), FIELD(computeUnits), FIELD(multiprocessors), FIELD(setAsideBytes), FIELD(hipVersion);
+    key("updateResult", value.updateResult), key("byUpdate", value.byUpdate), key("afresh", value.afresh),
+        key("note", value.note);
 }
-void fields(Is<Multiprocessors> auto& value, auto visit)
+void fields(Is<Calibration> auto& value, auto key)
 {
-    FIELD(count), FIELD(major), FIELD(minor), FIELD(warpSize), FIELD(threads), FIELD(threadsPerBlock), FIELD(registers);
-    FIELD(registersPerBlock), FIELD(sharedBytes), FIELD(sharedBytesPerBlock), FIELD(sharedBytesPerBlockOptIn);
-    FIELD(reservedSharedBytesPerBlock);
+    key("attributes", value.attributes), key("failure", value.failure);
 }
-void fields(Is<Graph> auto& value, auto visit)
+void fields(Is<Schedule> auto& value, auto key)
 {
-    FIELD(backend), FIELD(name), FIELD(nodes), FIELD(edges), FIELD(flags), FIELD(device), FIELD(observedOrder);
-    FIELD(sharesMemory);
+    key("seed", value.seed), key("blockLength", value.blockLength);
 }
-void fields(Is<EditKey> auto& value, auto visit)
+void fields(Is<ProgramStarted> auto& value, auto key)
 {
-    FIELD(node), FIELD(attribute);
+    key("name", value.name), key("share", value.share);
 }
-void fields(Is<UpdateResult> auto& value, auto visit)
+void fields(Is<JobShare> auto& value, auto key)
 {
-    FIELD(code), FIELD(errorNode);
+    key("rank", value.rank), key("ranks", value.ranks);
 }
-void fields(Is<Outcome> auto& value, auto visit)
+void fields(Is<GraphChanged> auto& value, auto key)
 {
-    FIELD(result), FIELD(resultNote), FIELD(route), FIELD(routeNote), FIELD(check), FIELD(checkNote), FIELD(predicted);
-    FIELD(streamPriority), FIELD(ruledOut);
+    key("graph", value.graph), key("content", value.content);
 }
-void fields(Is<RuledOut> auto& value, auto visit)
+void fields(Is<MemoryShared> auto& value, auto key)
 {
-    FIELD(node), FIELD(size), FIELD(objection);
+    key("graph", value.graph);
 }
-void fields(Is<AttributeCalibration> auto& value, auto visit)
+void fields(Is<RecipeMatched> auto& value, auto key)
 {
-    FIELD(updateResult), FIELD(byUpdate), FIELD(afresh), FIELD(note);
+    key("graph", value.graph), key("rule", value.rule), key("edits", value.edits), key("problem", value.problem);
 }
-void fields(Is<Calibration> auto& value, auto visit)
+void fields(Is<TracedWork> auto& value, auto key)
 {
-    FIELD(attributes), FIELD(failure);
+    key("kind", value.kind), key("name", value.name), key("start", value.start), key("nanoseconds", value.nanoseconds),
+        key("stream", value.stream), key("node", value.node);
 }
-void fields(Is<Schedule> auto& value, auto visit)
+void fields(Is<WorkTraced> auto& value, auto key)
 {
-    FIELD(seed), FIELD(blockLength);
+    key("graph", value.graph), key("launch", value.launch), key("trial", value.trial), key("names", value.names),
+        key("work", value.work);
 }
-void fields(Is<ProgramStarted> auto& value, auto visit)
+void fields(Is<ProgramEnded> auto& value, auto key)
 {
-    FIELD(name), FIELD(share);
+    key("exitCode", value.exitCode), key("signal", value.signal), key("stopped", value.stopped), key("at", value.at),
+        key("lost", value.lost), key("partlySeen", value.partlySeen);
 }
-void fields(Is<JobShare> auto& value, auto visit)
+void fields(Is<GraphAdded> auto& value, auto key)
 {
-    FIELD(rank), FIELD(ranks);
+    key("graph", value.graph), key("content", value.content), key("origin", value.origin), key("at", value.at),
+        key("nanoseconds", value.nanoseconds);
 }
-void fields(Is<PackedGraph> auto& value, auto visit)
+void fields(Is<Origin> auto& value, auto key)
 {
-    FIELD(frame), FIELD(distinct), FIELD(uses), FIELD(edges);
+    key("process", value.process), key("rank", value.rank);
 }
-void fields(Is<GraphChanged> auto& value, auto visit)
+void fields(Is<GraphDestroyed> auto& value, auto key)
 {
-    FIELD(graph), FIELD(content);
+    key("graph", value.graph), key("at", value.at);
 }
-void fields(Is<MemoryShared> auto& value, auto visit)
+void fields(Is<Updates> auto& value, auto key)
 {
-    FIELD(graph);
+    key("graph", value.graph), key("updates", value.updates);
 }
-void fields(Is<RecipeMatched> auto& value, auto visit)
+void fields(Is<UpdateFailed> auto& value, auto key)
 {
-    FIELD(graph), FIELD(rule), FIELD(edits), FIELD(problem);
+    key("graph", value.graph), key("update", value.update), key("lastGood", value.lastGood),
+        key("refused", value.refused);
 }
-void fields(Is<TracedWork> auto& value, auto visit)
+void fields(Is<NodeTimes> auto& value, auto key)
 {
-    FIELD(kind), FIELD(name), FIELD(start), FIELD(nanoseconds), FIELD(stream), FIELD(node);
+    key("graph", value.graph), key("launch", value.launch), key("spans", value.spans), key("trial", value.trial);
 }
-void fields(Is<WorkTraced> auto& value, auto visit)
+void fields(Is<Noted> auto& value, auto key)
 {
-    FIELD(graph), FIELD(launch), FIELD(trial), FIELD(names), FIELD(work);
+    key("text", value.text);
 }
-void fields(Is<ProgramEnded> auto& value, auto visit)
+void fields(Is<GraphLocked> auto& value, auto key)
 {
-    FIELD(exitCode), FIELD(signal), FIELD(stopped), FIELD(at), FIELD(lost), FIELD(partlySeen);
+    key("graph", value.graph), key("reason", value.reason);
 }
-void fields(Is<GraphAdded> auto& value, auto visit)
+void fields(Is<Launches> auto& value, auto key)
 {
-    FIELD(graph), FIELD(content), FIELD(origin), FIELD(at), FIELD(nanoseconds);
+    key("graph", value.graph), key("total", value.total), key("samples", value.samples), key("at", value.at);
 }
-void fields(Is<Origin> auto& value, auto visit)
+void fields(Is<TrialStarted> auto& value, auto key)
 {
-    FIELD(process), FIELD(rank);
+    key("graph", value.graph), key("trial", value.trial), key("edits", value.edits), key("outcome", value.outcome),
+        key("schedule", value.schedule), key("launch", value.launch), key("searching", value.searching),
+        key("nanoseconds", value.nanoseconds);
 }
-void fields(Is<GraphDestroyed> auto& value, auto visit)
+void fields(Is<TrialEnded> auto& value, auto key)
 {
-    FIELD(graph), FIELD(at);
+    key("graph", value.graph), key("trial", value.trial), key("launch", value.launch), key("reason", value.reason),
+        key("nanoseconds", value.nanoseconds);
 }
-void fields(Is<Updates> auto& value, auto visit)
+void fields(Is<ApplyCommand> auto& value, auto key)
 {
-    FIELD(graph), FIELD(updates);
+    key("graph", value.graph), key("trial", value.trial), key("edits", value.edits), key("seed", value.seed),
+        key("calibration", value.calibration), key("riskConfirmed", value.riskConfirmed),
+        key("launches", value.launches), key("traced", value.traced), key("searching", value.searching);
 }
-void fields(Is<UpdateFailed> auto& value, auto visit)
+void fields(Is<TraceCommand> auto& value, auto key)
 {
-    FIELD(graph), FIELD(update), FIELD(lastGood), FIELD(refused);
+    key("graph", value.graph), key("launches", value.launches);
 }
-void fields(Is<NodeTimes> auto& value, auto visit)
+void fields(Is<RecipeEdit> auto& value, auto key)
 {
-    FIELD(graph), FIELD(launch), FIELD(spans), FIELD(trial);
+    key("kernel", value.kernel), key("nodes", value.nodes), key("attribute", value.attribute),
+        key("value", value.value);
 }
-void fields(Is<Noted> auto& value, auto visit)
+void fields(Is<RecipeRule> auto& value, auto key)
 {
-    FIELD(text);
+    key("backend", value.backend), key("shape", value.shape), key("sizes", value.sizes), key("device", value.device),
+        key("driver", value.driver), key("streamPriority", value.streamPriority), key("edits", value.edits);
 }
-void fields(Is<GraphLocked> auto& value, auto visit)
+void fields(Is<Recipe> auto& value, auto key)
 {
-    FIELD(graph), FIELD(reason);
+    key("rules", value.rules);
 }
-void fields(Is<Launches> auto& value, auto visit)
+void fields(Is<AgentSettings> auto& value, auto key)
 {
-    FIELD(graph), FIELD(total), FIELD(samples), FIELD(at);
+    key("takesEdits", value.takesEdits), key("timed", value.timed), key("tracedLaunches", value.tracedLaunches),
+        key("startedAt", value.startedAt), key("recipe", value.recipe), key("riskConfirmed", value.riskConfirmed);
 }
-void fields(Is<TrialStarted> auto& value, auto visit)
+void fields(Is<RevertCommand> auto& value, auto key)
 {
-    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(outcome), FIELD(schedule), FIELD(launch), FIELD(searching);
-    FIELD(nanoseconds);
+    key("graph", value.graph);
 }
-void fields(Is<TrialEnded> auto& value, auto visit)
+void fields(Is<MachineProbed> auto& value, auto key)
 {
-    FIELD(graph), FIELD(trial), FIELD(launch), FIELD(reason), FIELD(nanoseconds);
+    key("topology", value.topology);
 }
-void fields(Is<ApplyCommand> auto& value, auto visit)
+void fields(Is<ProbeResult> auto& value, auto key)
 {
-    FIELD(graph), FIELD(trial), FIELD(edits), FIELD(seed), FIELD(calibration), FIELD(riskConfirmed);
-    FIELD(launches), FIELD(traced), FIELD(searching);
+    key("failure", value.failure), key("calibration", value.calibration), key("topology", value.topology),
+        key("devices", value.devices), key("parts", value.parts);
 }
-void fields(Is<TraceCommand> auto& value, auto visit)
-{
-    FIELD(graph), FIELD(launches);
-}
-void fields(Is<RecipeEdit> auto& value, auto visit)
-{
-    FIELD(kernel), FIELD(nodes), FIELD(attribute), FIELD(value);
-}
-void fields(Is<RecipeRule> auto& value, auto visit)
-{
-    FIELD(backend), FIELD(shape), FIELD(sizes), FIELD(device), FIELD(driver), FIELD(streamPriority), FIELD(edits);
-}
-void fields(Is<Recipe> auto& value, auto visit)
-{
-    FIELD(rules);
-}
-void fields(Is<AgentSettings> auto& value, auto visit)
-{
-    FIELD(takesEdits), FIELD(timed), FIELD(tracedLaunches), FIELD(startedAt), FIELD(recipe), FIELD(riskConfirmed);
-}
-void fields(Is<RevertCommand> auto& value, auto visit)
-{
-    FIELD(graph);
-}
-
-void fields(Is<PeerCopy> auto& value, auto visit)
-{
-    FIELD(from), FIELD(to), FIELD(bytes);
-}
-void fields(Is<PcieLink> auto& value, auto visit)
-{
-    FIELD(width), FIELD(maxWidth), FIELD(gigabytesPerSecond);
-}
-void fields(Is<Place> auto& value, auto visit)
-{
-    FIELD(address), FIELD(bridge), FIELD(numa), FIELD(pcie);
-}
-void fields(Is<NumaNode> auto& value, auto visit)
-{
-    FIELD(index), FIELD(package), FIELD(cpus), FIELD(memoryBytes);
-}
-void fields(Is<Bridge> auto& value, auto visit)
-{
-    FIELD(place), FIELD(isHostBridge), FIELD(inferred), FIELD(acsRedirects);
-}
-void fields(Is<Gpu> auto& value, auto visit)
-{
-    FIELD(name), FIELD(vendor), FIELD(place), FIELD(index), FIELD(hidden), FIELD(switchLinks), FIELD(iommuMode),
-        FIELD(host);
-}
-void fields(Is<Nic> auto& value, auto visit)
-{
-    FIELD(name), FIELD(place), FIELD(gigabitsPerSecond), FIELD(distances);
-}
-void fields(Is<GpuPair> auto& value, auto visit)
-{
-    FIELD(from), FIELD(to);
-}
-void fields(Is<Connection> auto& value, auto visit)
-{
-    FIELD(kind), FIELD(distance), FIELD(metrics);
-}
-void fields(Is<OpenClDevice> auto& value, auto visit)
-{
-    FIELD(name), FIELD(host);
-}
-void fields(Is<Topology> auto& value, auto visit)
-{
-    FIELD(sources), FIELD(numaNodes), FIELD(bridges), FIELD(gpus), FIELD(nics), FIELD(openClDevices),
-        FIELD(connections), FIELD(notes);
-}
-void fields(Is<MachineProbed> auto& value, auto visit)
-{
-    FIELD(topology);
-}
-void fields(Is<Split> auto& value, auto visit)
-{
-    FIELD(mode), FIELD(counts), FIELD(domain);
-}
-void fields(Is<SplittableDevice> auto& value, auto visit)
-{
-    FIELD(backend), FIELD(ordinal), FIELD(name), FIELD(computeUnits), FIELD(modes), FIELD(domains), FIELD(groupSizes);
-}
-void fields(Is<SubDeviceChoice> auto& value, auto visit)
-{
-    FIELD(ordinal), FIELD(split), FIELD(part);
-}
-void fields(Is<ProbeResult> auto& value, auto visit)
-{
-    FIELD(failure), FIELD(calibration), FIELD(topology), FIELD(devices), FIELD(parts);
-}
-
-#undef FIELD
 
 } // namespace graphtune::schema
