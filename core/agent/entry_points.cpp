@@ -87,7 +87,7 @@ using AnyHook = int (*)(Words...);
 template <typename... Words>
 __attribute__((noinline)) AnyHook<Words...> findHook(std::atomic<void*>& hook, const char* name)
 {
-    constexpr int notFound = 500;
+    static constexpr int notFound = 500;
     void* real = driverSymbol(name);
     // Another implementation of the API, under a name of its own, is only passed on to.
     void* next = real ? hookForSymbol(name, real) : realDlsym(RTLD_NEXT, name);
