@@ -1,4 +1,4 @@
-#include "ui/window/main_window.h"
+#include "ui/shell/main_window.h"
 
 #include "core/base/printable.h"
 #include "core/base/signals.h"

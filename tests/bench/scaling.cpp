@@ -8,7 +8,7 @@
 #include "tests/viewing/shapes.h"
 #include "ui/common/text.h"
 #include "ui/explain/diff_window.h"
-#include "ui/window/main_window.h"
+#include "ui/shell/main_window.h"
 
 #include <QAction>
 #include <QApplication>

@@ -3,7 +3,7 @@
 #include "core/formats/recipe_file.h"
 #include "tests/support/ssh_server.h"
 #include "tests/ui/window_driver.h"
-#include "ui/charts/plot.h"
+#include "ui/common/plot.h"
 
 #include <QAction>
 #include <QCheckBox>
@@ -187,6 +187,26 @@ private slots:
         ui.photograph("tuner");
         finish(ui);
         QCOMPARE(ui.document().capture().endingProblem(), "");
+    }
+
+    void theTunerSaysWhichSizesItRuledOut()
+    {
+        Sandbox sandbox;
+        sandbox.set("OCL_ICD_VENDORS", poclVendors("system"));
+        WindowDriver ui(sandbox.path("settings"));
+        const std::string kernel = sandbox.path("k.cl");
+        writeFile(kernel, "kernel void k(global uint* a, global uint* b) { size_t x = get_global_id(0), "
+                          "i = get_global_id(1) * 256 + x; if (x) b[i] += b[i - 1]; }");
+        ui.window.run({.process = {.command = {shippedFile("tests/opencl-kernel"), kernel, "", "100000000", "256", "64",
+                                               "256", "1"}}});
+        EVENTUALLY(isLaunching(ui));
+        ui.find<QCheckBox>("freely").setChecked(true);
+        ui.find<QSpinBox>("tunerLaunches").setValue(100);
+        ui.press("tune");
+        EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");
+        ui.photograph("tuner-ruled-out");
+        CONTAINS(ui.text("tunerObjections"), "ruled out on node 0");
+        finish(ui);
     }
 };
 

@@ -4,6 +4,7 @@
 #include "tests/support/live_run.h"
 #include "tests/ui/window_fixture.h"
 #include "ui/common/text.h"
+#include "ui/shell/panel_registry.h"
 
 #include <QAbstractSpinBox>
 #include <QAccessible>
@@ -138,6 +139,40 @@ private slots:
         QVERIFY(QTest::qWaitForWindowActive(&ui.window));
         QTest::keyClick(&ui.window, Qt::Key_6, Qt::ControlModifier);
         QVERIFY(ui.find<QDockWidget>("Timeline").isVisible());
+    }
+
+    void aDocumentHasTheRegisteredPanelsThatSuitIt()
+    {
+        const auto idsOfPanels = [this] {
+            QStringList ids;
+            for (const auto& type : panelTypes())
+                if (const auto* dock = m_ui->window.workspace()->panel(type.id); dock && dock->widget())
+                    ids << type.id;
+            return ids;
+        };
+        openSample();
+        QCOMPARE(idsOfPanels().size(), m_ui->window.findChildren<QDockWidget*>().size());
+        m_ui->window.workspace()->panel("Findings")->setWindowTitle("Another title");
+        // Layouts that users have saved hold these ids.
+        QCOMPARE(idsOfPanels().join(' '), "Graphs History Inspector Edits Timing Timeline Kernels Findings");
+        m_ui->find<QAction>("Close").trigger();
+        QVERIFY(!savedLayout("GraphsHistoryInspectorEditsKernelsFindings").isEmpty());
+
+        runDemo();
+        auto ids = idsOfPanels();
+        QCOMPARE(ids.size(), std::ssize(panelTypes()));
+        QCOMPARE(ids.removeDuplicates(), 0);
+        for (const auto& type : panelTypes())
+            QCOMPARE(m_ui->window.workspace()->dockWidgetArea(m_ui->window.workspace()->panel(type.id)), type.area);
+    }
+
+    void aDamagedLayoutGivesTheUsualOne()
+    {
+        saveLayout("GraphsHistoryInspectorEditsKernelsFindings", "damaged");
+        openSample();
+        auto& workspace = *m_ui->window.workspace();
+        QCOMPARE(workspace.dockWidgetArea(workspace.panel("Inspector")), Qt::RightDockWidgetArea);
+        QVERIFY(!workspace.panel("Kernels")->visibleRegion().isEmpty());
     }
 
     void aCaptureOpensOnItsFirstGraphWithNodesAndOnItsTimes()

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "ui/document/panel_host.h"
+
 namespace graphtune {
 
-class Workspace;
-
-/// Adds the Findings and Health panels, and the actions that compare graphs.
-void addExplainPanels(Workspace& workspace);
+QWidget* makeFindingsPanel(PanelHost& host, QDockWidget& dock);
+QWidget* makeHealthPanel(PanelHost& host, QDockWidget& dock);
+void addCompareCommands(PanelHost& host);
 
 } // namespace graphtune

@@ -1,9 +1,9 @@
 #include "ui/explain/health_panel.h"
 
 #include "core/base/text.h"
-#include "ui/charts/plot.h"
 #include "ui/common/card_list.h"
 #include "ui/common/facts_view.h"
+#include "ui/common/plot.h"
 #include "ui/common/scrolling.h"
 #include "ui/common/text.h"
 

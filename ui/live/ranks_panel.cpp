@@ -109,4 +109,22 @@ void RanksPanel::drawBars(std::span<const RankTime> times)
                          QPen(colour(Role::Text), 1.5));
 }
 
+QWidget* makeRanksPanel(PanelHost& host, QDockWidget& dock)
+{
+    auto& document = host.document();
+    auto* ranks = new RanksPanel(document);
+    dock.hide();
+    const auto offer = [&, isOffered = std::make_shared<bool>()] {
+        if (document.identicalGraphs().size() < 2 || std::exchange(*isOffered, true))
+            return;
+        dock.show();
+        // In a saved capture, which rank is slow is the first question.
+        (document.isLive() ? host.panel(timingPanelId) : &dock)->raise();
+    };
+    for (const auto signal : {&Document::currentChanged, &Document::captureChanged})
+        QObject::connect(&document, signal, &dock, offer);
+    QTimer::singleShot(0, &dock, offer);
+    return ranks;
+}
+
 } // namespace graphtune

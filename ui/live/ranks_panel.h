@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/capture/ranks.h"
-#include "ui/charts/plot.h"
 #include "ui/common/card_list.h"
-#include "ui/document/document.h"
+#include "ui/common/plot.h"
+#include "ui/document/panel_host.h"
 
 class QLabel;
 
@@ -31,5 +31,8 @@ private:
     Plot* m_chart;
     CardList* m_list;
 };
+
+/// Hidden until the current graph has a twin.
+QWidget* makeRanksPanel(PanelHost& host, QDockWidget& dock);
 
 } // namespace graphtune

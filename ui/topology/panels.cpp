@@ -85,8 +85,7 @@ QWidget* makeBestGpus(Machine& machine)
     column->addWidget(line);
     column->addWidget(reason);
 
-    // Lets a long list of numbers wrap.
-    constexpr QChar breakHere(0x200b);
+    const auto command = std::make_shared<QString>();
     const auto search = [=, &machine](bool selects) {
         copy->setEnabled(false);
         job->start(
@@ -95,7 +94,9 @@ QWidget* makeBestGpus(Machine& machine)
                 return bestGpus(survey->topology, wanted);
             },
             [=, &machine](const GpuChoice& choice) {
-                line->setText(qs(choice.commandLine).replace(",", QString(",") + breakHere));
+                *command = qs(choice.commandLine);
+                // Lets a long list of numbers wrap.
+                line->setText(QString(*command).replace(",", ",\u200b"));
                 reason->setText(qs(choice.reason));
                 copy->setEnabled(true);
                 if (selects)
@@ -103,8 +104,7 @@ QWidget* makeBestGpus(Machine& machine)
             });
     };
     QObject::connect(count, &QSpinBox::valueChanged, panel, [=] { search(true); });
-    QObject::connect(copy, &QPushButton::clicked, panel,
-                     [=] { QApplication::clipboard()->setText(line->text().remove(breakHere)); });
+    QObject::connect(copy, &QPushButton::clicked, panel, [=] { QApplication::clipboard()->setText(*command); });
     QObject::connect(&machine, &Machine::changed, panel, [=, &machine] {
         const auto usable = static_cast<int>(usableGpus(machine.topology()).size());
         const QSignalBlocker quiet(count);

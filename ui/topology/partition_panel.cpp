@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/session/demo.h"
 #include "core/session/shell_words.h"
-#include "ui/charts/plot.h"
 #include "ui/common/job_indicator.h"
+#include "ui/common/plot.h"
 #include "ui/common/text.h"
 #include "ui/common/theme.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/session/tuner/sweep.h"
-#include "ui/charts/plot.h"
+#include "ui/common/plot.h"
 #include "ui/document/document.h"
 
 class QCategoryAxis;

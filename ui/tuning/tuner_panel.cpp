@@ -30,7 +30,9 @@ TunerPanel::TunerPanel(Document& document)
     : m_document(document), m_button(new QPushButton), m_freely(new QCheckBox("Use launches freely:")),
       m_launches(new QSpinBox), m_windows(new QCheckBox("Also try access windows")),
       m_verdict(makeLabel({}, Emphasis::Heading, "tunerVerdict")),
-      m_status(makeLabel({}, Emphasis::Quiet, "tunerStatus")), m_progress(new QProgressBar), m_edits(new QTreeWidget)
+      m_status(makeLabel({}, Emphasis::Quiet, "tunerStatus")),
+      m_objections(makeLabel({}, Emphasis::Normal, "tunerObjections")), m_progress(new QProgressBar),
+      m_edits(new QTreeWidget)
 {
     setAutoFillBackground(true);
     setBackgroundRole(QPalette::Base);
@@ -63,6 +65,7 @@ TunerPanel::TunerPanel(Document& document)
     column->addWidget(m_verdict);
     column->addWidget(m_progress);
     column->addWidget(m_status);
+    column->addWidget(m_objections);
     column->addStretch();
     column->addWidget(m_windows);
     column->addLayout(options);
@@ -152,6 +155,7 @@ void TunerPanel::refresh()
     if (!m_tuner) {
         setOrHide(m_verdict, {});
         m_status->setText("The tuner tries settings that cannot change results, on the program's own launches.");
+        m_objections->hide();
         m_edits->hide();
         return;
     }
@@ -164,16 +168,18 @@ void TunerPanel::refresh()
                                                  : "Stopped");
     setTextColour(m_verdict, verdict == Verdict::Faster ? Role::Good : Role::Text);
     QStringList lines;
+    QStringList objections;
     for (const auto& search : m_tuner->searches()) {
         if (search.state.confirmed || !search.state.next)
             lines << qs(m_document.capture().graphs()[search.graph].graph.frame().name + ": " + search.conclusion());
         for (const auto& objection : search.objections(m_document.capture()))
-            lines << qs(objection);
+            objections << "⚠ " + qs(objection);
     }
     if (!m_tuner->isFinished() || lines.isEmpty())
         lines << qs(m_tuner->status());
     lines << qs(counted(m_tuner->launches(), "launch", "launches") + " used.");
     m_status->setText(lines.join('\n'));
+    setOrHide(m_objections, objections.join('\n'));
     listEdits();
 }
 

@@ -46,6 +46,7 @@ private:
     QCheckBox* m_windows;
     QLabel* m_verdict;
     QLabel* m_status;
+    QLabel* m_objections;
     QProgressBar* m_progress;
     QTreeWidget* m_edits;
 };

@@ -3,40 +3,40 @@
 #include "ui/tuning/sweep_panel.h"
 #include "ui/tuning/tuner_panel.h"
 
-#include <QAction>
-#include <QDockWidget>
-
 namespace graphtune {
+namespace {
 
-void addTuningPanels(Workspace& workspace)
+QAction* hideUntilCommand(PanelHost& host, QDockWidget& dock, const char* id, const char* text, const char* keys)
 {
-    auto& document = workspace.document();
-    auto* tuner = new TunerPanel(document);
-    auto* sweep = new SweepPanel(document);
-    const auto add = [&](const char* title, QWidget* panel, const char* text, const char* keys) {
-        auto* dock = workspace.addPanel(title, panel, Qt::BottomDockWidgetArea);
-        workspace.tabifyDockWidget(workspace.findChild<QDockWidget*>("Timing"), dock);
-        dock->hide();
-        auto* action = workspace.addAction(text, QKeySequence(keys), dock, [dock] {
-            dock->show();
-            dock->raise();
-        });
-        action->setObjectName(QString("show") + title);
-        QObject::connect(&document, &Document::ended, action, [action] { action->setEnabled(false); });
-        return action;
-    };
-    auto* tune = add("Tuner", tuner, "&Tune", "Ctrl+U");
-    add("Sweep", sweep, "S&weep the selection…", "Ctrl+Shift+U");
+    dock.hide();
+    return host.addCommand(
+        id, text, keys, [&host] { return host.document().isLive(); }, [&dock] { bringForward(dock); });
+}
+
+} // namespace
+
+QWidget* makeTunerPanel(PanelHost& host, QDockWidget& dock)
+{
+    auto* tuner = new TunerPanel(host.document());
+    auto* tune = hideUntilCommand(host, dock, "showTuner", "&Tune", "Ctrl+U");
     QObject::connect(tune, &QAction::triggered, tuner, &TunerPanel::start);
-    QObject::connect(&workspace.applyPanel(), &ApplyPanel::tuneRequested, tune, &QAction::trigger);
+    QObject::connect(&host, &PanelHost::tuneRequested, tune, &QAction::trigger);
+    QObject::connect(tuner, &TunerPanel::found, &host, [&host] {
+        host.banner().say(Role::Good, "The tuner's edits are filled in. A recipe keeps them for later runs.",
+                          "Save the recipe…", [&host] { emit host.saveRecipeRequested(); });
+    });
+    return tuner;
+}
+
+QWidget* makeSweepPanel(PanelHost& host, QDockWidget& dock)
+{
+    auto* sweep = new SweepPanel(host.document());
+    hideUntilCommand(host, dock, "showSweep", "S&weep the selection…", "Ctrl+Shift+U");
     // A graph has one variant at a time.
+    auto* tuner = qobject_cast<TunerPanel*>(host.panel(tunerPanelId)->widget());
     QObject::connect(tuner, &TunerPanel::started, sweep, &SweepPanel::stop);
     QObject::connect(sweep, &SweepPanel::started, tuner, &TunerPanel::stop);
-    QObject::connect(tuner, &TunerPanel::found, &workspace, [&workspace] {
-        workspace.banner().say(Role::Good, "The tuner's edits are filled in. A recipe keeps them for later runs.",
-                               "Save the recipe…",
-                               [&workspace] { workspace.findChild<QAction*>("saveRecipe")->trigger(); });
-    });
+    return sweep;
 }
 
 } // namespace graphtune

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "ui/window/workspace.h"
+#include "ui/document/panel_host.h"
 
 namespace graphtune {
 
-/// Adds the tuner and the sweep, for a program that is running. Their panels appear when they are first used.
-void addTuningPanels(Workspace& workspace);
+inline constexpr const char* tunerPanelId = "Tuner";
+
+/// Each appears when its command is first used.
+QWidget* makeTunerPanel(PanelHost& host, QDockWidget& dock);
+QWidget* makeSweepPanel(PanelHost& host, QDockWidget& dock);
 
 } // namespace graphtune

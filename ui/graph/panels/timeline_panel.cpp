@@ -66,4 +66,21 @@ void TimelinePanel::showLaunch()
                                                 counted(m_figures->launchCount, "launch", "launches"))));
 }
 
+QWidget* makeTimelinePanel(PanelHost& host, QDockWidget& dock, GraphState& state)
+{
+    auto* timeline = new TimelinePanel(state);
+    dock.hide();
+    QObject::connect(&state, &GraphState::lookChanged, &dock, [&, isOffered = false]() mutable {
+        if (!state.look() || !state.look()->exhibit.figures->paths.timed || std::exchange(isOffered, true))
+            return;
+        dock.show();
+        // A running program's verdict stays in front.
+        if (host.document().capture().program())
+            return;
+        dock.raise();
+        host.resizeDocks({&dock}, {190}, Qt::Vertical);
+    });
+    return timeline;
+}
+
 } // namespace graphtune

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/document/panel_host.h"
 #include "ui/graph/panels/launch_chart.h"
 
 class QLabel;
@@ -25,5 +26,8 @@ private:
     std::shared_ptr<const Figures> m_figures;
     bool m_wasChosen = false;
 };
+
+/// Hidden until a graph has times for its nodes.
+QWidget* makeTimelinePanel(PanelHost& host, QDockWidget& dock, GraphState& state);
 
 } // namespace graphtune

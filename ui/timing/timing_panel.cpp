@@ -1,4 +1,4 @@
-#include "ui/charts/timing_panel.h"
+#include "ui/timing/timing_panel.h"
 
 #include "core/capture/series.h"
 #include "ui/common/text.h"
@@ -189,6 +189,17 @@ void TimingPanel::drawRanking(const CapturedGraph& graph)
         m_ranking->addLine({{span.low, row}, {span.high, row}}, QPen(colour(estimate.verdict), 2));
         m_ranking->addDot({estimate.speedup.value_or(1), row}, colour(estimate.verdict));
     }
+}
+
+QWidget* makeTimingPanel(PanelHost& host, QDockWidget& dock)
+{
+    auto& document = host.document();
+    // Until there is a graph, the program's output is all there is to see.
+    if (document.hasProgram())
+        QObject::connect(&document, &Document::currentChanged, &dock, &QWidget::raise, Qt::SingleShotConnection);
+    else if (std::ranges::none_of(document.capture().graphs(), &CapturedGraph::launches))
+        dock.hide();
+    return new TimingPanel(document);
 }
 
 } // namespace graphtune

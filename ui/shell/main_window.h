@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ui/shell/start_page.h"
+#include "ui/shell/workspace.h"
 #include "ui/topology/topology_page.h"
-#include "ui/window/start_page.h"
-#include "ui/window/workspace.h"
 
 class QStackedWidget;
 
@@ -50,7 +50,7 @@ private:
     TopologyPage& showTopologyPage(const QString& title, const std::string& host = {});
     void browse();
     void saveAs();
-    void setDocument(std::unique_ptr<Document> document, const std::function<void(Recipe, bool)>& runAgain = {});
+    void setDocument(std::unique_ptr<Document> document, const RunAgain& runAgain = {});
     /// Calls `then` once no program of this window is running, or the user has chosen to leave it running.
     void afterLeavingProgram(const std::function<void()>& then);
     /// Also asks first about edits that would be lost.

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "ui/document/document.h"
-
-#include <QWidget>
+#include "ui/document/panel_host.h"
 
 class QCheckBox;
 class QLabel;
@@ -12,16 +10,8 @@ namespace graphtune {
 
 /// The draft with Apply and Revert, and under it the Result, Route and Check of the shown trial.
 class ApplyPanel : public QWidget {
-    Q_OBJECT
-
 public:
-    explicit ApplyPanel(Document& document);
-
-    /// Asks first if the draft is risky.
-    void apply();
-
-signals:
-    void tuneRequested();
+    explicit ApplyPanel(PanelHost& host);
 
 private:
     struct Answer {
@@ -32,6 +22,8 @@ private:
         void show(const QString& text, Role ink, std::string_view explanation) const;
     };
 
+    /// Asks first if the draft is risky.
+    void apply();
     void refreshScope();
     void refreshDraft();
     void refreshOutcome();

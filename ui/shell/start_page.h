@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/common/card_list.h"
-#include "ui/window/settings.h"
+#include "ui/shell/settings.h"
 
 class QLineEdit;
 

@@ -1,4 +1,4 @@
-#include "ui/panels/apply_panel.h"
+#include "ui/editing/apply_panel.h"
 
 #include "core/model/rules/edit_rules.h"
 #include "ui/common/text.h"
@@ -35,8 +35,8 @@ void ApplyPanel::Answer::show(const QString& text, Role ink, std::string_view ex
     setOrHide(note, text.isEmpty() ? QString() : qs(explanation));
 }
 
-ApplyPanel::ApplyPanel(Document& document)
-    : m_document(document), m_draft(makeLabel({}, Emphasis::Normal, "draft")),
+ApplyPanel::ApplyPanel(PanelHost& host)
+    : m_document(host.document()), m_draft(makeLabel({}, Emphasis::Normal, "draft")),
       m_warning(makeLabel({}, Emphasis::Normal, "warning")),
       m_assumeNodePriority(new QCheckBox("Assume node priorities are on")), m_toAll(new QCheckBox),
       m_apply(new QPushButton), m_revert(new QPushButton("Revert")),
@@ -62,9 +62,10 @@ ApplyPanel::ApplyPanel(Document& document)
     tune->setObjectName("tune");
     tune->setToolTip("Search for the best settings while the program runs (Ctrl+U)");
     buttons->addWidget(tune);
-    tune->setVisible(document.isLive());
-    connect(tune, &QPushButton::clicked, this, &ApplyPanel::tuneRequested);
-    connect(&document, &Document::ended, tune, &QWidget::hide);
+    tune->setVisible(m_document.isLive());
+    connect(tune, &QPushButton::clicked, &host, &PanelHost::tuneRequested);
+    connect(&host, &PanelHost::applyRequested, this, &ApplyPanel::apply);
+    connect(&m_document, &Document::ended, tune, &QWidget::hide);
     column->addLayout(buttons);
     column->addWidget(m_toAll);
     column->addWidget(m_draft);
@@ -91,12 +92,12 @@ ApplyPanel::ApplyPanel(Document& document)
     m_check = addAnswer("Check", "check");
 
     connect(m_apply, &QPushButton::clicked, this, &ApplyPanel::apply);
-    connect(m_toAll, &QCheckBox::toggled, &document, &Document::setAppliesToAll);
-    connect(&document, &Document::captureChanged, this, &ApplyPanel::refreshScope);
-    connect(m_revert, &QPushButton::clicked, &document, &Document::revert);
-    connect(&document, &Document::draftChanged, this, &ApplyPanel::refreshDraft);
+    connect(m_toAll, &QCheckBox::toggled, &m_document, &Document::setAppliesToAll);
+    connect(&m_document, &Document::captureChanged, this, &ApplyPanel::refreshScope);
+    connect(m_revert, &QPushButton::clicked, &m_document, &Document::revert);
+    connect(&m_document, &Document::draftChanged, this, &ApplyPanel::refreshDraft);
     for (const auto signal : {&Document::currentChanged, &Document::trialChanged})
-        connect(&document, signal, this, &ApplyPanel::refreshOutcome);
+        connect(&m_document, signal, this, &ApplyPanel::refreshOutcome);
     refreshOutcome();
 }
 

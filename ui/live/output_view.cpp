@@ -1,4 +1,4 @@
-#include "ui/panels/output_view.h"
+#include "ui/live/output_view.h"
 
 #include <QFontDatabase>
 #include <QPlainTextEdit>

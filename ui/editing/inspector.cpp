@@ -1,9 +1,9 @@
-#include "ui/panels/inspector.h"
+#include "ui/editing/inspector.h"
 
 #include "core/base/text.h"
 #include "core/model/labels.h"
 #include "ui/common/text.h"
-#include "ui/panels/attribute_editor.h"
+#include "ui/editing/attribute_editor.h"
 
 #include <QGridLayout>
 
@@ -29,7 +29,7 @@ std::vector<Field> countByTitle(const Graph& graph, const std::vector<NodeId>& n
 
 } // namespace
 
-Inspector::Inspector(Document& document)
+Inspector::Inspector(Document& document, QWidget* figures)
     : m_document(document), m_title(makeLabel({}, Emphasis::Heading, "inspectorTitle")),
       m_hint(makeLabel({}, Emphasis::Quiet)), m_facts(new FactsView("facts"))
 {
@@ -38,6 +38,8 @@ Inspector::Inspector(Document& document)
     grid->setVerticalSpacing(4);
     column->addWidget(m_title);
     column->addLayout(grid);
+    // Right below the attributes, since the carveout changes the occupancy.
+    column->addWidget(figures);
     column->addWidget(m_facts);
     column->addWidget(m_hint);
     column->addStretch();

@@ -1,4 +1,4 @@
-#include "ui/panels/attribute_editor.h"
+#include "ui/editing/attribute_editor.h"
 
 #include "core/model/rules/edit_rules.h"
 #include "ui/common/text.h"

@@ -1,4 +1,4 @@
-#include "ui/window/settings.h"
+#include "ui/shell/settings.h"
 
 #include <QFileInfo>
 #include <QSettings>

@@ -1,4 +1,4 @@
-#include "ui/window/start_page.h"
+#include "ui/shell/start_page.h"
 
 #include "ui/common/text.h"
 

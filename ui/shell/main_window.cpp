@@ -1,4 +1,4 @@
-#include "ui/window/main_window.h"
+#include "ui/shell/main_window.h"
 
 #include "core/formats/open_together.h"
 #include "core/session/demo.h"
@@ -7,7 +7,6 @@
 #include "ui/common/protect.h"
 #include "ui/common/text.h"
 #include "ui/common/window_size.h"
-#include "ui/live/live_panels.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -296,7 +295,7 @@ void MainWindow::saveAs()
         });
 }
 
-void MainWindow::setDocument(std::unique_ptr<Document> document, const std::function<void(Recipe, bool)>& runAgain)
+void MainWindow::setDocument(std::unique_ptr<Document> document, const RunAgain& runAgain)
 {
     delete std::exchange(m_workspace, nullptr);
     delete std::exchange(m_topology, nullptr);
@@ -308,9 +307,7 @@ void MainWindow::setDocument(std::unique_ptr<Document> document, const std::func
              {&Document::currentChanged, &Document::draftChanged, &Document::trialChanged, &Document::ended})
             connect(document.get(), signal, this, &MainWindow::refreshState);
         connect(&document->undoGroup(), &QUndoGroup::indexChanged, this, &MainWindow::refreshState);
-        m_workspace = new Workspace(std::move(document), *m_banner, size());
-        addLivePanels(*m_workspace, runAgain);
-        m_workspace->restorePanels();
+        m_workspace = new Workspace(std::move(document), *m_banner, size(), runAgain);
         m_pages->setCurrentIndex(m_pages->addWidget(m_workspace));
         m_workspace->graphView().setFocus();
     }

@@ -1,4 +1,4 @@
-#include "ui/charts/plot.h"
+#include "ui/common/plot.h"
 
 #include "ui/common/theme.h"
 

@@ -9,10 +9,8 @@ namespace graphtune {
 
 /// The selected nodes with their attributes, or the graph itself when none is selected.
 class Inspector : public QWidget {
-    Q_OBJECT
-
 public:
-    explicit Inspector(Document& document);
+    Inspector(Document& document, QWidget* figures);
 
 private:
     void refresh();

@@ -1,4 +1,4 @@
-#include "ui/panels/lists.h"
+#include "ui/editing/lists.h"
 
 #include "core/base/text.h"
 #include "core/capture/ranks.h"

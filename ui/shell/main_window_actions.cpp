@@ -1,4 +1,4 @@
-#include "ui/window/main_window.h"
+#include "ui/shell/main_window.h"
 
 #include <QActionGroup>
 #include <QApplication>
@@ -71,7 +71,7 @@ void MainWindow::createActions()
     add(edit, "&Paste a topology", QKeySequence::Paste, [this] { pasteTopology(); });
     edit->addSeparator();
     addForDocument(edit, "&Apply", QKeySequence("Ctrl+Return"), &Document::canApply,
-                   [](Workspace& shown) { shown.applyPanel().apply(); });
+                   [](Workspace& shown) { emit shown.applyRequested(); });
     addForDocument(edit, "Re&vert", QKeySequence("Ctrl+R"), &Document::canRevert,
                    [](Workspace& shown) { shown.document().revert(); });
     edit->addSeparator();

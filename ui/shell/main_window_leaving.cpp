@@ -1,8 +1,7 @@
 // What the window asks before a program or an edit is left behind.
 
-#include "ui/window/main_window.h"
+#include "ui/shell/main_window.h"
 
-#include <QAction>
 #include <QCloseEvent>
 #include <QMessageBox>
 #include <QPushButton>
@@ -51,7 +50,7 @@ void MainWindow::afterLeavingDocument(const std::function<void()>& then)
     question->setDefaultButton(save);
     connect(discard, &QPushButton::clicked, this, [this, then] { afterLeavingProgram(then); }, Qt::QueuedConnection);
     const auto saveFirst = [this, then] {
-        m_workspace->findChild<QAction*>("saveRecipe")->trigger();
+        emit m_workspace->saveRecipeRequested();
         if (!m_workspace->document().hasUnsavedEdits())
             afterLeavingProgram(then);
     };

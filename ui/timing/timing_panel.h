@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/charts/plot.h"
-#include "ui/document/document.h"
+#include "ui/common/plot.h"
+#include "ui/document/panel_host.h"
 
 class QCategoryAxis;
 class QLabel;
@@ -36,5 +36,8 @@ private:
     Plot* m_distributions;
     Plot* m_ranking;
 };
+
+/// Hidden for a file without launches.
+QWidget* makeTimingPanel(PanelHost& host, QDockWidget& dock);
 
 } // namespace graphtune
