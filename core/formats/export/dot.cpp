@@ -1,3 +1,4 @@
+#include "core/base/printable.h"
 #include "core/formats/export/writers.h"
 
 namespace graphtune {
@@ -7,7 +8,7 @@ namespace {
 std::string dotText(std::string_view text)
 {
     std::string escaped;
-    for (const char c : cleanText(text, longestTooltip)) {
+    for (const char c : printableLine(cutShort(text, longestTooltip))) {
         if (c == '"' || c == '\\')
             escaped += '\\';
         escaped += c == '&' ? "&amp;" : std::string(1, c);

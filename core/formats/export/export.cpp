@@ -1,4 +1,3 @@
-#include "core/base/printable.h"
 #include "core/base/text.h"
 #include "core/formats/export/writers.h"
 
@@ -25,13 +24,12 @@ std::string exportText(ExportFormat format, std::span<const Exhibit> exhibits, P
     return writers.at(static_cast<std::size_t>(format))(exhibits, progress);
 }
 
-std::string cleanText(std::string_view text, std::size_t longest)
+std::string cutShort(std::string_view text, std::size_t longest)
 {
     auto length = std::min(text.size(), longest);
     while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80)
         --length;
-    const auto clean = printableLine(text.substr(0, length));
-    return length < text.size() ? clean + "…" : clean;
+    return std::string(text.substr(0, length)) + (length < text.size() ? "…" : "");
 }
 
 } // namespace graphtune

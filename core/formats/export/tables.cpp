@@ -1,3 +1,4 @@
+#include "core/base/printable.h"
 #include "core/base/text.h"
 #include "core/formats/export/writers.h"
 #include "core/model/labels.h"
@@ -64,7 +65,7 @@ std::string csvCell(const Cells& cell)
         return fmt::format("{}", fmt::join(cell.get<Value>(), " "));
     if (!cell.is_string())
         return cell.is_null() ? "" : compact(cell);
-    auto text = cleanText(cell.get_ref<const std::string&>());
+    auto text = printableLine(cell.get_ref<const std::string&>());
     // A spreadsheet would run it as a formula.
     if (text.find_first_of("=+-@") == 0 && !toInteger(text))
         text.insert(0, "'");
