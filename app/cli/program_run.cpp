@@ -1,23 +1,60 @@
 #include "app/cli/program_run.h"
 
 #include "app/cli/caught_signals.h"
+#include "app/cli/report.h"
+#include "core/base/ranks.h"
 #include "core/base/signals.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
 
 namespace graphtune {
 
-SessionOptions userProgram(const Arguments& arguments)
+void ProgramOptions::addProgram(Subcommand& command)
 {
-    if (arguments.program.empty())
+    addHost(command, host);
+    command.alsoReads([this] {
+        return host.empty() ? filesOfProgram({.command = program, .workingDirectory = folder}) : Subcommand::Paths();
+    });
+}
+
+void ProgramOptions::addPlace(Subcommand& command)
+{
+    addProgram(command);
+    command.option("--in", folder, "The folder to start the program in");
+}
+
+CLI::Option* ProgramOptions::addRecipe(Subcommand& command)
+{
+    command.flag("--risky", risky, "Confirm edits that can change the program's results");
+    return command.input("--recipe", recipe, "Start the program with these edits")->check(CLI::ExistingPath);
+}
+
+void ProgramOptions::addStop(Subcommand& command)
+{
+    command.flag("--stop", stopAfter, "Stop the program afterwards");
+}
+
+CLI::Option* addLaunches(Subcommand& command, std::uint64_t& launches, const char* help)
+{
+    return command.number("--launches", launches, help)->capture_default_str();
+}
+
+std::filesystem::path ownFile(const std::string& name)
+{
+    const auto share = ownJobShare();
+    return share && share->ranks > 1 && !name.empty() ? fileOfRank(name, share->rank) : std::filesystem::path(name);
+}
+
+SessionOptions userProgram(const ProgramOptions& options)
+{
+    if (options.program.empty())
         throw Error("Name the program after --, as in: -- python3 train.py");
-    SessionOptions options;
-    options.process = {.command = arguments.program, .workingDirectory = arguments.folder};
-    options.host = arguments.host;
-    options.tracedLaunches = arguments.tracedLaunches;
-    options.recipe = arguments.recipe.empty() ? Recipe() : readRecipe(arguments.recipe);
-    options.recipeRiskConfirmed = arguments.risky;
-    return options;
+    SessionOptions start;
+    start.process = {.command = options.program, .workingDirectory = options.folder};
+    start.host = options.host;
+    start.recipe = options.recipe.empty() ? Recipe() : readRecipe(options.recipe);
+    start.recipeRiskConfirmed = options.risky;
+    return start;
 }
 
 void Run::fail(std::string_view message)
@@ -43,26 +80,26 @@ int Run::exitStatus() const
     return programs == 0 && failed ? errorExit : programs;
 }
 
-Run runProgram(SessionOptions options, const Arguments& arguments, std::function<bool(Session&, const Capture&)> step)
+Run runProgram(SessionOptions start, const ProgramOptions& options, std::function<bool(Session&, const Capture&)> step)
 {
-    options.captureFile = ownFile(arguments.output);
-    options.editable = step != nullptr;
-    if (arguments.json)
-        options.process.output = STDERR_FILENO;
+    start.captureFile = ownFile(options.output);
+    start.editable = step != nullptr;
+    if (options.json)
+        start.process.output = STDERR_FILENO;
     outliveSignal(SIGPIPE);
     // We outlive a signal so as to finish the capture. But while ssh connects, Ctrl-C still has to end us.
     std::optional<CaughtSignals> signals;
-    if (options.host.empty())
+    if (start.host.empty())
         signals.emplace();
-    Session session(options);
+    Session session(start);
     if (!signals)
         signals.emplace();
     Run run;
-    bool isToBeStopped = arguments.stopAfter;
+    bool isToBeStopped = options.stopAfter;
     while (!run.capture.ending()) {
         const auto news = session.takeNews(std::chrono::milliseconds(50));
         const auto notes = run.capture.notes().size();
-        auto* output = arguments.json ? stderr : stdout;
+        auto* output = options.json ? stderr : stdout;
         // A remote program learns that its reader has gone as a local one would.
         if ((std::fwrite(news.output.data(), 1, news.output.size(), output) != news.output.size() ||
              std::fflush(output) != 0) &&
@@ -91,17 +128,17 @@ Run runProgram(SessionOptions options, const Arguments& arguments, std::function
     return run;
 }
 
-int runAndSummarize(SessionOptions options, const Arguments& arguments)
+int runAndSummarize(SessionOptions start, const ProgramOptions& options)
 {
-    auto run = runProgram(std::move(options), arguments);
-    if (arguments.json || arguments.output.empty()) {
-        run.print(captureReport(run.capture, false, arguments.style()));
+    auto run = runProgram(std::move(start), options);
+    if (options.json || options.output.empty()) {
+        run.print(captureReport(run.capture, false, options.style()));
     } else if (!run.failed) {
         std::uint64_t launches = 0;
         for (const auto& graph : run.capture.graphs())
             launches += graph.launches;
         printMessage(fmt::format("Saved {} and {} to {}.", counted(run.capture.graphs().size(), "graph"),
-                                 counted(launches, "launch", "launches"), ownFile(arguments.output).string()));
+                                 counted(launches, "launch", "launches"), ownFile(options.output).string()));
     }
     return run.exitStatus();
 }

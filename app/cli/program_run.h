@@ -1,11 +1,36 @@
 #pragma once
 
-#include "app/cli/command_files.h"
+#include "app/cli/subcommand.h"
+#include "core/session/session.h"
 
 namespace graphtune {
 
+/// The options of a command that runs a program. Those that it does not add stay as they are here.
+struct ProgramOptions : CommonOptions {
+    std::string host;
+    std::string folder;
+    std::string output;
+    std::string recipe;
+    bool risky = false;
+    bool stopAfter = false;
+
+    /// Adds --host, and protects the files that the program's words name.
+    void addProgram(Subcommand& command);
+    /// The same, with --in.
+    void addPlace(Subcommand& command);
+    CLI::Option* addRecipe(Subcommand& command);
+    void addStop(Subcommand& command);
+};
+
+constexpr std::uint64_t usualLaunches = 400;
+CLI::Option* addLaunches(Subcommand& command, std::uint64_t& launches,
+                         const char* help = "Revert after at least this many compared launches");
+
+/// The file that this Graphtune writes. Where a launcher has started one for each rank, each has its own.
+std::filesystem::path ownFile(const std::string& name);
+
 /// Throws Error if no program follows "--", or the recipe cannot be read.
-SessionOptions userProgram(const Arguments& arguments);
+SessionOptions userProgram(const ProgramOptions& options);
 
 struct Run {
     Capture capture;
@@ -18,11 +43,11 @@ struct Run {
 };
 
 /// Runs the program to its end. `step` is called after each batch of news until it returns true or throws.
-/// With `arguments.stopAfter`, the program is then stopped.
-Run runProgram(SessionOptions options, const Arguments& arguments,
+/// With `options.stopAfter`, the program is then stopped.
+Run runProgram(SessionOptions start, const ProgramOptions& options,
                std::function<bool(Session&, const Capture&)> step = {});
 
 /// Runs a program to its end, and says what was captured.
-int runAndSummarize(SessionOptions options, const Arguments& arguments);
+int runAndSummarize(SessionOptions start, const ProgramOptions& options);
 
 } // namespace graphtune

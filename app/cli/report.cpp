@@ -1,16 +1,17 @@
 #include "app/cli/report.h"
 
 #include "app/cli/json.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/capture/groups.h"
 #include "core/capture/ranks.h"
 #include "core/model/labels.h"
 #include "core/structure/critical_path.h"
 
-#include <fmt/ranges.h>
-
 namespace graphtune {
 namespace {
+
+constexpr Column labelColumn{.width = 8, .gap = 1};
 
 std::optional<double> medianOf(const Trial& trial, Arm arm)
 {
@@ -49,11 +50,11 @@ Json trialJson(const Graph& graph, const Trial& trial)
 
 std::string trialText(const Graph& graph, const Trial& trial, std::string_view indent)
 {
-    std::string text;
-    const auto row = [&](std::string_view label, std::string_view headline, std::string_view note) {
-        text += fmt::format("{}{:9}{}\n", indent, label, headline);
+    Rows rows;
+    const auto row = [&](const char* label, std::string_view headline, const std::string& note) {
+        rows.push_back({label, std::string(headline)});
         if (!note.empty())
-            text += fmt::format("{}{:9}{}\n", indent, "", note);
+            rows.push_back({"", note});
     };
     const auto& outcome = trial.start.outcome;
     row("Edit", fmt::format("{}: {}", graph.name, summarize(graph, trial.start.edits)), "");
@@ -70,7 +71,7 @@ std::string trialText(const Graph& graph, const Trial& trial, std::string_view i
                                               formatDuration(*original), formatDuration(*variant))
                                 : "");
     }
-    return text;
+    return tabulate(rows, indent, {labelColumn});
 }
 
 Json nodeJson(const Graph& graph, NodeId id)
@@ -144,14 +145,30 @@ std::string identicalGraphsText(const Capture& capture, std::span<const GraphId>
     if (times.size() < 2)
         return text;
     const bool ranked = times[0].origin.rank.has_value();
-    text += fmt::format("  {:>7}  {:12}{:>10}  {:>10}\n", ranked ? "Rank" : "Process", "Graph", "Launches", "Median");
+    Rows rows{{ranked ? "Rank" : "Process", "Graph", "Launches", "Median"}};
     for (const auto& time : times)
-        text += fmt::format("  {:>7}  {:12}{:>10}  {:>10}\n",
-                            ranked ? time.origin.rank.value_or(0) : time.origin.process + 1,
-                            capture.graphs()[time.graph].graph.frame().name, time.launches,
-                            time.median ? formatDuration(*time.median) : "");
+        rows.push_back({std::to_string(ranked ? time.origin.rank.value_or(0) : time.origin.process + 1),
+                        capture.graphs()[time.graph].graph.frame().name, std::to_string(time.launches),
+                        time.median ? formatDuration(*time.median) : ""});
+    constexpr Column figure{.width = 10, .alignsRight = true};
+    text += tabulate(rows, "  ", {{.width = 7, .alignsRight = true}, {.width = 10}, figure, figure});
     const auto verdict = slowRankText(times);
     return verdict.empty() ? text : text + "  " + verdict + "\n";
+}
+
+std::string nodeLines(const CapturedGraph& captured, const Graph& graph)
+{
+    const auto durations = nodeDurations(captured);
+    std::vector<Column> columns{{.width = 6, .gap = 3, .alignsRight = true}, {.width = 32, .gap = 1}};
+    if (!durations.empty())
+        columns.insert(columns.begin() + 1, {.width = 9, .gap = 3, .alignsRight = true});
+    Rows rows;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        rows.push_back({std::to_string(id), nodeTitle(graph.nodes[id]), nodeSubtitle(graph.nodes[id])});
+        if (!durations.empty())
+            rows.back().insert(rows.back().begin() + 1, durations[id] > 0 ? formatDuration(durations[id]) : "");
+    }
+    return tabulate(rows, "  ", columns);
 }
 
 std::string graphText(const CapturedGraph& captured, bool withNodes)
@@ -159,46 +176,28 @@ std::string graphText(const CapturedGraph& captured, bool withNodes)
     const auto whole = captured.graph.borrow();
     const auto& graph = *whole;
     auto text = graph.name + (captured.origin.rank ? ", " + originName(captured.origin) : "") + "\n";
+    Rows facts;
     for (const auto& [name, value] : graphFacts(graph))
-        text += fmt::format("  {:9}{}\n", name, value);
+        facts.push_back({name, value});
     if (const auto median = captured.medianTime())
-        text += fmt::format("  {:9}{}, median {}\n", "Launches", captured.launches, formatDuration(*median));
+        facts.push_back({"Launches", fmt::format("{}, median {}", captured.launches, formatDuration(*median))});
     else if (graph.device)
-        text += fmt::format("  {:9}{}\n", "Launches", captured.launches);
+        facts.push_back({"Launches", std::to_string(captured.launches)});
     for (const auto& [code, count] : updatesByResult(captured))
-        text += fmt::format("  {:9}{} × {}\n", "Updates", count, resultName(graph.backend, code));
+        facts.push_back({"Updates", fmt::format("{} × {}", count, resultName(graph.backend, code))});
     if (const auto edits = captured.withRecipe({}); !edits.empty())
-        text += fmt::format("  {:9}{}\n", "Recipe", summarize(graph, edits));
-    const auto durations = withNodes ? nodeDurations(captured) : std::vector<double>();
-    for (NodeId id = 0; withNodes && id < graph.nodes.size(); ++id)
-        text += fmt::format(
-            "  {:>6}   {}{:32} {}\n", id,
-            durations.empty() ? "" : fmt::format("{:>9}   ", durations[id] > 0 ? formatDuration(durations[id]) : ""),
-            nodeTitle(graph.nodes[id]), nodeSubtitle(graph.nodes[id]));
+        facts.push_back({"Recipe", summarize(graph, edits)});
+    text += tabulate(facts, "  ", {labelColumn}) + (withNodes ? nodeLines(captured, graph) : "");
     for (const auto& trial : captured.trials)
         text += "\n" + trialText(graph, trial, "  ");
     if (const auto ranking = captured.ranking(); ranking.size() > 1) {
-        text += "\n  Fastest first\n";
+        Rows rows;
         for (const auto* trial : ranking)
-            text += fmt::format("  {:6.3f}×  {}\n", trial->comparison.estimate().speedup.value_or(0),
-                                summarize(graph, trial->start.edits));
+            rows.push_back({fmt::format("{:6.3f}×", trial->comparison.estimate().speedup.value_or(0)),
+                            summarize(graph, trial->start.edits)});
+        text += "\n  Fastest first\n" + tabulate(rows, "  ", {{.width = 7}});
     }
     return text;
-}
-
-std::string_view hazardText(Hazard hazard)
-{
-    constexpr std::array texts{"never", "on coupled kernels, or with fewer blocks resident", "in a coupled graph",
-                               "unless the source and a rehearsal show that results do not depend on it", "always"};
-    return texts.at(static_cast<std::size_t>(hazard));
-}
-
-std::string_view updateText(UpdateRule rule)
-{
-    constexpr std::array texts{"refused while node priorities are on, and has no effect otherwise", "refused",
-                               "has been seen accepted and not applied", "not documented",
-                               "carried, where commands are mutable"};
-    return texts.at(static_cast<std::size_t>(rule));
 }
 
 } // namespace
@@ -235,38 +234,19 @@ std::string trialReport(const std::vector<std::pair<const CapturedGraph*, const 
 {
     const auto& graph = *trials.at(0).first->graph;
     auto json = trialJson(graph, *trials[0].second);
-    auto text = trialText(graph, *trials[0].second, "");
+    Rows ranks;
     for (const auto& [captured, trial] : std::span(trials).first(trials.size() > 1 ? trials.size() : 0)) {
         auto& entry = json["ranks"].emplace_back(trialJson(*captured->graph.borrow(), *trial));
         entry["rank"] = orNull(captured->origin.rank);
         const auto& estimate = trial->comparison.estimate();
-        text += fmt::format("{:9}{}, {}: {}\n", "", captured->graph.frame().name, originName(captured->origin),
-                            trial->applied()
-                                ? fmt::format("{}, {}", verdictName(estimate.verdict), formatEstimate(estimate))
-                                : trial->start.outcome.routeNote);
+        ranks.push_back({"", fmt::format("{}, {}: {}", captured->graph.frame().name, originName(captured->origin),
+                                         trial->applied() ? fmt::format("{}, {}", verdictName(estimate.verdict),
+                                                                        formatEstimate(estimate))
+                                                          : trial->start.outcome.routeNote)});
     }
-    return style == Style::Json ? dump(json) : printable(text);
-}
-
-std::string attributeReport(Style style)
-{
-    auto list = Json::array();
-    std::string table =
-        "| Attribute | Backend | What it sets | Values | Risky | In an update |\n|---|---|---|---|---|---|\n";
-    for (const auto& info : attributeTable()) {
-        std::vector<std::string_view> backends;
-        std::ranges::transform(info.backends, std::back_inserter(backends), backendName);
-        table += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", info.key, fmt::join(backends, ", "), info.summary,
-                             info.range, hazardText(info.hazard), updateText(info.updateRule));
-        list.push_back({{"key", info.key},
-                        {"backend", backends[0]},
-                        {"backends", backends},
-                        {"summary", info.summary},
-                        {"values", info.range},
-                        {"risky", hazardText(info.hazard)},
-                        {"update", updateText(info.updateRule)}});
-    }
-    return style == Style::Json ? dump({{"attributes", list}}) : table;
+    return style == Style::Json
+               ? dump(json)
+               : printable(trialText(graph, *trials[0].second, "") + tabulate(ranks, "", {labelColumn}));
 }
 
 } // namespace graphtune

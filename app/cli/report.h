@@ -5,13 +5,10 @@
 
 namespace graphtune {
 
-enum class Style { Text, Json };
-
 // Each returns a whole document for standard output.
 
 std::string captureReport(const Capture& capture, bool withNodes, Style style);
 /// Of one edit. The trials after the first are of identical graphs.
 std::string trialReport(const std::vector<std::pair<const CapturedGraph*, const Trial*>>& trials, Style style);
-std::string attributeReport(Style style);
 
 } // namespace graphtune

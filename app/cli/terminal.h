@@ -8,6 +8,8 @@
 
 namespace graphtune {
 
+enum class Style { Text, Json };
+
 /// On standard output. Throws Error.
 void printDocument(const std::string& document);
 

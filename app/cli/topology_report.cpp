@@ -1,12 +1,11 @@
 #include "app/cli/topology_report.h"
 
 #include "app/cli/json.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/topology/routes.h"
 
 #include <fmt/ranges.h>
-
-#include <numeric>
 
 namespace graphtune {
 namespace {
@@ -79,26 +78,9 @@ Json topologyJson(const Topology& topology, const TopologyQuestions& questions)
     return json;
 }
 
-/// Columns as wide as their widest cell.
-std::string tabulate(const std::vector<std::vector<std::string>>& rows)
-{
-    std::vector<std::size_t> widths(rows[0].size());
-    for (const auto& row : rows)
-        for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], row[column].size());
-    std::string text;
-    for (const auto& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column)
-            text += fmt::format("{:{}}  ", row[column], widths[column]);
-        text.resize(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
-
 std::string matrixText(const Topology& topology, const std::string& title, auto cell)
 {
-    std::vector<std::vector<std::string>> rows(topology.gpus.size() + 1, {""});
+    Rows rows(topology.gpus.size() + 1, {""});
     for (std::size_t from = 0; from < topology.gpus.size(); ++from) {
         rows[0].push_back(rows[from + 1][0] = topology.gpuLabel(from));
         for (std::size_t to = 0; to < topology.gpus.size(); ++to)
@@ -110,7 +92,7 @@ std::string matrixText(const Topology& topology, const std::string& title, auto 
 /// A column for each fact that any GPU has.
 std::string gpuTable(const Topology& topology)
 {
-    std::vector<std::vector<std::string>> rows{{""}};
+    Rows rows{{""}};
     for (std::size_t gpu = 0; gpu < topology.gpus.size(); ++gpu) {
         rows.push_back({topology.gpuLabel(gpu)});
         for (const auto& [name, text] : gpuFacts(topology, gpu)) {
@@ -124,14 +106,19 @@ std::string gpuTable(const Topology& topology)
     return rows[0].size() > 1 ? "\n" + tabulate(rows) : "";
 }
 
+bool isKnown(const Connection& connection)
+{
+    return connection.kind != LinkKind::Unknown || connection.distance ||
+           valueOf(connection.metrics, Metric::Links) == 0;
+}
+
 std::string overviewText(const Topology& topology, const TopologyQuestions& questions)
 {
-    std::vector<std::vector<std::string>> facts;
+    Rows facts;
     for (const auto& [name, value] : machineFacts(topology))
         facts.push_back({name, value});
     auto text = tabulate(facts) + gpuTable(topology);
-    if (std::ranges::any_of(topology.connections,
-                            [](const auto& entry) { return connectionCode(entry.second) != "?"; }))
+    if (std::ranges::any_of(topology.connections, [](const auto& entry) { return isKnown(entry.second); }))
         text += matrixText(topology, "Connection; a ? marks a pair that may have a link which the source does not list",
                            connectionCode);
     for (const auto metric : pairMetrics(topology)) {
@@ -149,24 +136,6 @@ std::string overviewText(const Topology& topology, const TopologyQuestions& ques
     return text.ends_with('\n') ? text : text + '\n';
 }
 
-Json deviceJson(const SplittableDevice& device)
-{
-    Json json{{"name", device.name},
-              {"backend", backendName(device.backend)},
-              {"computeUnits", device.computeUnits},
-              {"modes", Json::array()},
-              {"domains", device.domains},
-              {"groupSizes", device.groupSizes}};
-    std::ranges::transform(device.modes, std::back_inserter(json["modes"]), splitModeName);
-    return json;
-}
-
-std::string deviceLine(const SplittableDevice& device)
-{
-    return fmt::format("{} ({}), {}", device.name, backendName(device.backend),
-                       counted(device.computeUnits, "compute unit"));
-}
-
 } // namespace
 
 std::string topologyReport(const Topology& topology, const TopologyQuestions& questions, Style style)
@@ -182,54 +151,6 @@ std::string topologyReport(const Topology& topology, const TopologyQuestions& qu
         text += choice->commandLine + "\n";
     }
     return printable(text.empty() ? overviewText(topology, questions) : text);
-}
-
-std::string deviceReport(const std::vector<SplittableDevice>& devices, Style style)
-{
-    Json json{{"devices", Json::array()}, {"subDevices", Json::array()}};
-    std::string text = devices.empty() ? "There is no CUDA or OpenCL device.\n" : "";
-    for (const auto& device : devices) {
-        text +=
-            fmt::format("Device {}: {}\n  {}\n", json["devices"].size(), deviceLine(device), describeSplits(device));
-        json["devices"].push_back(deviceJson(device));
-    }
-    return style == Style::Json ? dump(json) : printable(text);
-}
-
-std::string splitReport(const SplittableDevice& device, const Value& parts, Style style)
-{
-    const auto unused = device.computeUnits - std::reduce(parts.begin(), parts.end());
-    Json json{{"device", deviceJson(device)}, {"subDevices", Json::array()}, {"unused", unused}};
-    auto text = deviceLine(device) + "\n";
-    for (const auto size : parts) {
-        text += fmt::format("  Sub-device {}: {}\n", json["subDevices"].size(), counted(size, "compute unit"));
-        json["subDevices"].push_back({{"computeUnits", size}});
-    }
-    return style == Style::Json ? dump(json)
-                                : printable(text + (unused > 0 ? fmt::format("  Left over: {}\n", unused) : ""));
-}
-
-std::string scalingReport(const SplittableDevice& device, const std::vector<ScalingPoint>& points, Style style)
-{
-    constexpr double barLength = 30;
-    const double slowest = std::ranges::max(points, {}, &ScalingPoint::medianNanoseconds).medianNanoseconds;
-    Json json{{"device", deviceJson(device)}, {"subDevices", Json::array()}};
-    std::vector<std::vector<std::string>> rows{{"Units", "Median", "Quartiles", "Speed", ""}};
-    for (const auto& point : points) {
-        const double speedup = points[0].medianNanoseconds / point.medianNanoseconds;
-        json["subDevices"].push_back({{"computeUnits", point.computeUnits},
-                                      {"launches", point.launches},
-                                      {"medianNanoseconds", point.medianNanoseconds},
-                                      {"quartiles", {point.quartiles.low, point.quartiles.high}},
-                                      {"speedup", speedup}});
-        rows.push_back({std::to_string(point.computeUnits), formatDuration(point.medianNanoseconds),
-                        formatDuration(point.quartiles.low) + " to " + formatDuration(point.quartiles.high),
-                        fmt::format("{:.2f}×", speedup),
-                        std::string(std::lround(barLength * point.medianNanoseconds / slowest), '#')});
-    }
-    return style == Style::Json ? dump(json)
-                                : printable(deviceLine(device) + "\n" + tabulate(rows) +
-                                            "Each row is a run of its own, so drift between runs is in it.\n");
 }
 
 } // namespace graphtune

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "app/cli/report.h"
-#include "core/session/partitions.h"
+#include "app/cli/terminal.h"
 #include "core/topology/best_gpus.h"
 #include "core/topology/findings.h"
 
@@ -14,8 +13,5 @@ struct TopologyQuestions {
 };
 
 std::string topologyReport(const Topology& topology, const TopologyQuestions& questions, Style style);
-std::string deviceReport(const std::vector<SplittableDevice>& devices, Style style);
-std::string splitReport(const SplittableDevice& device, const Value& parts, Style style);
-std::string scalingReport(const SplittableDevice& device, const std::vector<ScalingPoint>& points, Style style);
 
 } // namespace graphtune

@@ -1,4 +1,4 @@
-#include "app/cli/command_line.h"
+#include "app/cli/subcommand.h"
 
 #include <fmt/format.h>
 
@@ -30,8 +30,7 @@ std::string optionEntries(const CLI::App& command)
     return text;
 }
 
-} // namespace
-
+/// From the same text as --help.
 std::string manualPage(const CLI::App& program)
 {
     std::string text = R"(.TH GRAPHTUNE 1 "" "Graphtune )" GRAPHTUNE_VERSION R"("
@@ -53,6 +52,16 @@ An error exits with 2, and a regression in \fBcompare\fR with 1. A command that 
 .BR graphtune-gui (1),
 and the manual in \fIshare/doc/graphtune\fR.
 )";
+}
+
+} // namespace
+
+void manualCommand(Subcommand& command)
+{
+    const auto* program = command.parser().get_parent();
+    command.define<CommonOptions>("Print the man page", "",
+                                  [program](const CommonOptions&) { return printDocument(manualPage(*program)), 0; });
+    command.parser().group("");
 }
 
 } // namespace graphtune

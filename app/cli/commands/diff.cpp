@@ -1,7 +1,6 @@
-#include "app/cli/command_line.h"
-#include "app/cli/explain/captions.h"
+#include "app/cli/graph_source.h"
 #include "app/cli/json.h"
-#include "app/cli/report.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/explain/explanation.h"
 #include "core/explain/health.h"
@@ -11,7 +10,7 @@
 namespace graphtune::explain {
 namespace {
 
-struct DiffOptions {
+struct DiffOptions : CommonOptions {
     std::string oldFile;
     std::string newFile;
     std::size_t oldGraph = 0; ///< These three count from 1, and are 0 when not given.
@@ -140,10 +139,12 @@ std::string diffText(const DiffInput& input, const Explanation& explanation, boo
     for (const auto& [changes, usually] :
          {std::pair(&explanation.diff.changes, 50U), std::pair(&explanation.diff.reordered, 10U)}) {
         const auto shown = std::min(changes->size(), all ? SIZE_MAX : usually);
+        Rows rows;
         for (const auto& change : std::span(*changes).first(shown))
-            text += fmt::format("  {:10}{}: {}\n", changeKindName(change.kind),
-                                changeSubject(change, *input.old, *input.fresh),
-                                changeDetail(change, explanation.old, explanation.fresh));
+            rows.push_back({std::string(changeKindName(change.kind)),
+                            fmt::format("{}: {}", changeSubject(change, *input.old, *input.fresh),
+                                        changeDetail(change, explanation.old, explanation.fresh))});
+        text += tabulate(rows, "  ", {captionColumn});
         if (shown < changes->size())
             text += fmt::format("  and {} more, which --all lists\n", changes->size() - shown);
     }
@@ -160,32 +161,35 @@ std::string diffText(const DiffInput& input, const Explanation& explanation, boo
     return printable(text);
 }
 
-} // namespace
-
-void addDiffCommand(const AddCommand& add)
+int runDiff(const DiffOptions& options)
 {
-    const auto options = std::make_shared<DiffOptions>();
-    auto* command =
-        add("diff", "Say how two graphs differ, and what an update from one to the other would return",
-            "graphtune diff before.dot after.dot\n  graphtune diff run.graphtune    # the program's own failed update",
-            [options](bool json) {
-                ShownProgress progress("Comparing");
-                const auto input = readDiffInput(*options, progress);
-                const Explanation explanation(input.old, input.fresh, options->nodePriority, progress);
-                printDocument(json ? diffJson(input, explanation) : diffText(input, explanation, options->all));
-                return 0;
-            });
-    const auto addNumber = [&](const char* name, std::size_t& number, const char* help) {
-        return command->add_option(name, number, help)->check(CLI::Range(1, INT32_MAX));
-    };
-    command->add_option("OLD", options->oldFile, "The graph that the exec holds")->required();
-    auto* newFile = command->add_option("NEW", options->newFile, "The graph that would update it");
-    auto* oldGraph = addNumber("--old-graph", options->oldGraph, "Which graph of OLD, from 1");
-    auto* newGraph = addNumber("--new-graph", options->newGraph, "Which graph of NEW, or of OLD if there is no NEW");
-    addNumber("--failure", options->failure, "With a capture alone: which failed update, from 1")
-        ->excludes(newFile, oldGraph, newGraph);
-    command->add_flag("--node-priority", options->nodePriority, "If OLD has no flags, assume USE_NODE_PRIORITY");
-    command->add_flag("--all", options->all, "List every change");
+    ShownProgress progress("Comparing");
+    const auto input = readDiffInput(options, progress);
+    const Explanation explanation(input.old, input.fresh, options.nodePriority, progress);
+    printDocument(options.json ? diffJson(input, explanation) : diffText(input, explanation, options.all));
+    return 0;
 }
 
+} // namespace
 } // namespace graphtune::explain
+
+namespace graphtune {
+
+void diffCommand(Subcommand& command)
+{
+    auto& options = command.define<explain::DiffOptions>(
+        "Say how two graphs differ, and what an update from one to the other would return",
+        "graphtune diff before.dot after.dot\n  graphtune diff run.graphtune    # the program's own failed update",
+        explain::runDiff);
+    command.input("OLD", options.oldFile, "The graph that the exec holds")->required();
+    auto* newFile = command.input("NEW", options.newFile, "The graph that would update it");
+    auto* oldGraph = command.number("--old-graph", options.oldGraph, "Which graph of OLD, from 1");
+    auto* newGraph =
+        command.number("--new-graph", options.newGraph, "Which graph of NEW, or of OLD if there is no NEW");
+    command.number("--failure", options.failure, "With a capture alone: which failed update, from 1")
+        ->excludes(newFile, oldGraph, newGraph);
+    command.flag("--node-priority", options.nodePriority, "If OLD has no flags, assume USE_NODE_PRIORITY");
+    command.flag("--all", options.all, "List every change");
+}
+
+} // namespace graphtune

@@ -1,12 +1,20 @@
 #include "app/cli/json.h"
 #include "app/cli/program_run.h"
-#include "app/cli/tuning/commands.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/formats/recipe_file.h"
 #include "core/session/tuner/tuner.h"
 
 namespace graphtune {
 namespace {
+
+struct TuneOptions : ProgramOptions {
+    std::string recipeToSave;
+    std::uint64_t launches = 0; ///< 0 when not given.
+    bool windows = false;
+    bool timesNodes = false;
+    bool fresh = false;
+};
 
 std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
 {
@@ -18,17 +26,19 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
         const auto& name = capture.graphs()[search.graph].graph.frame().name;
         const auto& estimate = search.state.estimate;
         text += fmt::format("{}: {}\n", name, search.conclusion());
+        Rows rows;
         auto edits = Json::array();
         for (const auto& [choice, share] :
              search.state.confirmed ? search.state.largestFirst() : std::vector<SharedChoice>()) {
             const auto& knob = search.setup.knobs[choice.knob];
-            text += fmt::format("  {:>4}  {}\n", share ? fmt::format("{:.0f}%", 100 * *share) : "",
-                                describeChoice(search.setup.knobs, choice));
+            rows.push_back(
+                {share ? fmt::format("{:.0f}%", 100 * *share) : "", describeChoice(search.setup.knobs, choice)});
             edits.push_back({{"attribute", describe(knob.attribute).key},
                              {"value", formatValue(knob.attribute, knob.values[choice.value])},
                              {"nodes", knob.nodes},
                              {"share", orNull(share)}});
         }
+        text += tabulate(rows, "  ", {{.width = 4, .alignsRight = true}});
         for (const auto& line : search.objections(capture))
             text += fmt::format("  {}\n", line);
         json["graphs"].push_back(
@@ -49,15 +59,13 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
     return style == Style::Json ? dump(json) : printable(text);
 }
 
-} // namespace
-
-int runTune(const Arguments& arguments)
+int runTune(const TuneOptions& options)
 {
-    const auto file = ownFile(arguments.recipeToSave);
-    Tuner tuner({.launches = arguments.launchesGiven ? std::optional(arguments.launches) : std::nullopt,
-                 .windows = arguments.windows,
-                 .timesNodes = arguments.timesNodes,
-                 .resume = !arguments.fresh,
+    const auto file = ownFile(options.recipeToSave);
+    Tuner tuner({.launches = options.launches > 0 ? std::optional(options.launches) : std::nullopt,
+                 .windows = options.windows,
+                 .timesNodes = options.timesNodes,
+                 .resume = !options.fresh,
                  .graph = {}});
     const auto step = [&](Session& session, const Capture& capture) {
         tuner.advance(&session, capture);
@@ -70,10 +78,30 @@ int runTune(const Arguments& arguments)
         // A search that is not over has no reason to replace what an earlier one found.
         if (tuner.isFinished() || tuner.verdict() == Verdict::Faster || !std::filesystem::exists(file))
             saveRecipe(tuner.recipe(capture), file);
-        printDocument(tunerReport(tuner, capture, arguments.style()));
+        printDocument(tunerReport(tuner, capture, options.style()));
         return true;
     };
-    return runProgram(userProgram(arguments), arguments, step).exitStatus();
+    return runProgram(userProgram(options), options, step).exitStatus();
+}
+
+} // namespace
+
+void tuneCommand(Subcommand& command)
+{
+    auto& options =
+        command.define<TuneOptions>("Search for faster settings while a program runs, and keep them as a recipe",
+                                    "graphtune tune -o server.recipe.json -- ./server\n"
+                                    "  graphtune tune -o demo.recipe.json --launches 500 --stop -- graphtune-demo",
+                                    runTune);
+    addOutput(command, options.recipeToSave, ownFile)->required()->description("The recipe to write");
+    command.number("--launches", options.launches,
+                   "Use this many launches freely, rather than slow the program by at most 10%");
+    command.flag("--windows", options.windows, "Also try access policy windows");
+    command.flag("--time-nodes", options.timesNodes, "First ask CUPTI or the ROCm tracer where the time is");
+    command.flag("--fresh", options.fresh, "Do not go on from a search that an earlier run left unfinished");
+    command.output("--capture", options.output, "Also save a capture", ownFile);
+    options.addStop(command);
+    options.addPlace(command);
 }
 
 } // namespace graphtune

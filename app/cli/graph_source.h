@@ -1,10 +1,12 @@
 #pragma once
 
+#include "app/cli/subcommand.h"
 #include "core/formats/traces/overlay.h"
 
-#include <CLI/CLI.hpp>
-
 namespace graphtune {
+
+/// Throws Error unless the file has a graph with this number, counted from 1.
+void requireGraphNumber(const std::string& file, std::size_t graphs, std::size_t number);
 
 /// The options that say which graphs a command is about.
 struct GraphSource {
@@ -14,7 +16,7 @@ struct GraphSource {
         std::map<GraphId, TimeOverlay> overlays;
     };
 
-    void addOptions(CLI::App& command);
+    void addOptions(Subcommand& command);
 
     /// Prints the file's notes, and how the times matched, on standard error. Throws Error.
     Opened open() const;

@@ -1,20 +1,18 @@
-#include "app/cli/command_line.h"
-#include "app/cli/explain/captions.h"
-#include "app/cli/json.h"
-#include "app/cli/report.h"
-#include "core/base/text.h"
 #include "core/explain/doctor/doctor.h"
+#include "app/cli/graph_source.h"
+#include "app/cli/json.h"
+#include "app/cli/table.h"
+#include "core/base/text.h"
 #include "core/formats/open_file.h"
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace graphtune::explain {
 namespace {
 
-struct DoctorOptions {
+struct DoctorOptions : CommonOptions {
     std::string file;
     std::size_t graph = 0; ///< From 1; 0 for all.
 };
@@ -87,16 +85,16 @@ std::string sparkline(const Health& health, const std::function<double(const Act
 
 std::string healthText(const Health& health)
 {
-    constexpr std::size_t captionWidth = 18;
+    constexpr Column captions{.width = 17, .gap = 1};
     auto text = fmt::format("\nHealth, from 0 to {}\n", formatMoment(health.end()));
     for (const auto& line : health.summary())
-        text += captioned(line, captionWidth);
+        text += captioned(line, captions);
     if (const auto note = health.measurementNote(); !note.empty())
-        text += captioned({"Cost and error", note}, captionWidth);
+        text += captioned({"Cost and error", note}, captions);
     text += "\n";
     const auto draw = [&](const char* name, const std::function<double(const Activity&)>& amount) {
         if (const auto line = sparkline(health, amount); !line.empty())
-            text += captioned({name, line}, captionWidth);
+            text += captioned({name, line}, captions);
     };
     draw("Launches", [](const Activity& step) { return step.launches.count; });
     draw("Instantiations", [](const Activity& step) { return step.instantiations.count; });
@@ -114,15 +112,16 @@ std::string doctorText(const Capture& capture, const Health& health, const std::
             text += captioned({"Where", placeOf(finding, capture)});
         text += captioned({"Evidence", finding.evidence}) + captioned({"Remedy", finding.remedy});
         if (const auto specs = specsOf(finding, capture); !specs.empty())
-            text += fmt::format("  {:10}graphtune apply --graph {} --set {} -- PROGRAM\n", "Try", *finding.graph + 1,
-                                fmt::join(specs, " --set "));
+            text += tabulate({{"Try", fmt::format("graphtune apply --graph {} --set {} -- PROGRAM", *finding.graph + 1,
+                                                  fmt::join(specs, " --set "))}},
+                             "  ", {captionColumn});
         if (finding.failure)
             text += captioned({"See", "`graphtune diff` on this file alone compares the two graphs."});
     }
     return printable(health.end() > 0 ? text + healthText(health) : text);
 }
 
-int runDoctor(const DoctorOptions& options, bool json)
+int runDoctor(const DoctorOptions& options)
 {
     ShownProgress progress("Examining");
     const auto capture = openFile(options.file, progress);
@@ -132,20 +131,22 @@ int runDoctor(const DoctorOptions& options, bool json)
     const auto chosen = options.graph > 0 ? std::optional<GraphId>(options.graph - 1) : std::nullopt;
     auto findings = doctor.findings(chosen);
     std::erase_if(findings, [&](const Finding& each) { return chosen && each.graph.value_or(*chosen) != chosen; });
-    printDocument((json ? doctorJson : doctorText)(capture, doctor.health(), findings));
+    printDocument((options.json ? doctorJson : doctorText)(capture, doctor.health(), findings));
     return 0;
 }
 
 } // namespace
+} // namespace graphtune::explain
 
-void addDoctorCommand(const AddCommand& add)
+namespace graphtune {
+
+void doctorCommand(Subcommand& command)
 {
-    const auto options = std::make_shared<DoctorOptions>();
-    auto* command = add("doctor", "Say what is wrong with a file's graphs and their use, with evidence and remedies",
-                        "graphtune doctor run.graphtune", [options](bool json) { return runDoctor(*options, json); });
-    command->add_option("FILE", options->file)->required();
-    command->add_option("--graph", options->graph, "Only this graph, from 1, and the run as a whole")
-        ->check(CLI::Range(1, INT32_MAX));
+    auto& options = command.define<explain::DoctorOptions>(
+        "Say what is wrong with a file's graphs and their use, with evidence and remedies",
+        "graphtune doctor run.graphtune", explain::runDoctor);
+    command.input("FILE", options.file)->required();
+    command.number("--graph", options.graph, "Only this graph, from 1, and the run as a whole");
 }
 
-} // namespace graphtune::explain
+} // namespace graphtune

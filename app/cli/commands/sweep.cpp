@@ -1,12 +1,18 @@
+#include "core/session/tuner/sweep.h"
 #include "app/cli/json.h"
 #include "app/cli/program_run.h"
-#include "app/cli/tuning/commands.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/model/rules/edit_spec.h"
-#include "core/session/tuner/sweep.h"
 
 namespace graphtune {
 namespace {
+
+struct SweepOptions : ProgramOptions {
+    std::string over;
+    std::vector<std::string> values;
+    std::uint64_t launches = SweepPlan().launches;
+};
 
 std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
 {
@@ -17,9 +23,7 @@ std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
               {"nodes", sweep.plan().nodes},
               {"originalNanoseconds", original},
               {"points", Json::array()}};
-    auto text = fmt::format("{}: {} on {}. The original takes {}.\n{:>14}  {:>9}  {:22}{}\n", graph.name,
-                            describe(attribute).key, counted(sweep.plan().nodes.size(), "kernel"),
-                            formatDuration(original), "Value", "Time", "95% interval", "Verdict");
+    Rows rows{{"Value", "Time", "95% interval", "Verdict"}};
     for (const auto& point : sweep.points()) {
         const auto time = point.time(original);
         const auto range = point.range(original);
@@ -27,23 +31,24 @@ std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
                              : !point.measured        ? "not reached"
                              : !point.problem.empty() ? point.problem
                                                       : std::string(verdictName(point.estimate.verdict));
-        text += fmt::format("{:>14}  {:>9}  {:22}{}\n", formatValue(attribute, point.value),
-                            time ? formatDuration(*time) : "",
-                            range ? formatDuration(range->low) + " to " + formatDuration(range->high) : "", verdict);
+        rows.push_back({formatValue(attribute, point.value), time ? formatDuration(*time) : "",
+                        range ? formatDuration(range->low) + " to " + formatDuration(range->high) : "", verdict});
         json["points"].push_back({{"value", formatValue(attribute, point.value)},
                                   {"nanoseconds", orNull(time)},
                                   {"interval", range ? Json{range->low, range->high} : Json()},
                                   {"speedup", orNull(point.estimate.speedup)},
                                   {"verdict", verdict}});
     }
+    const auto text =
+        fmt::format("{}: {} on {}. The original takes {}.\n", graph.name, describe(attribute).key,
+                    counted(sweep.plan().nodes.size(), "kernel"), formatDuration(original)) +
+        tabulate(rows, "", {{.width = 14, .alignsRight = true}, {.width = 9, .alignsRight = true}, {.width = 20}});
     return style == Style::Json ? dump(json) : printable(text);
 }
 
-} // namespace
-
-int runSweep(const Arguments& arguments)
+int runSweep(const SweepOptions& options)
 {
-    const auto& over = arguments.edits.at(0);
+    const auto& over = options.over;
     const auto colon = over.rfind(':');
     const auto attribute = colon == std::string::npos ? std::nullopt : attributeByKey(lowered(over.substr(colon + 1)));
     if (!attribute)
@@ -51,9 +56,9 @@ int runSweep(const Arguments& arguments)
                     over);
     SweepPlan plan;
     plan.attribute = *attribute;
-    plan.launches = arguments.launchesGiven ? arguments.launches : plan.launches;
-    plan.riskConfirmed = arguments.risky;
-    for (const auto& value : arguments.values)
+    plan.launches = options.launches;
+    plan.riskConfirmed = options.risky;
+    for (const auto& value : options.values)
         plan.values.push_back(EditSpec::parse(fmt::format("{}={}", over, value)).value);
 
     std::optional<Sweep> sweep;
@@ -76,10 +81,26 @@ int runSweep(const Arguments& arguments)
         showProgress("Sweeping", sweep->done());
         if (sweep->isRunning())
             return false;
-        printDocument(sweepReport(*sweep, *capture.graphs()[plan.graph].graph, arguments.style()));
+        printDocument(sweepReport(*sweep, *capture.graphs()[plan.graph].graph, options.style()));
         return true;
     };
-    return runProgram(userProgram(arguments), arguments, step).exitStatus();
+    return runProgram(userProgram(options), options, step).exitStatus();
+}
+
+} // namespace
+
+void sweepCommand(Subcommand& command)
+{
+    auto& options = command.define<SweepOptions>(
+        "Time each value of one attribute while a program runs",
+        "graphtune sweep --over 'blur_*:work-group' --value 64x4 --value 256x1 --stop -- graphtune-demo", runSweep);
+    command.option("--over", options.over, "NODES:ATTRIBUTE")->required();
+    command.option("--value", options.values, "A value to try; by default the usual ones")->allow_extra_args(false);
+    addLaunches(command, options.launches, "For each value");
+    options.addRecipe(command);
+    addOutput(command, options.output, ownFile);
+    options.addStop(command);
+    options.addPlace(command);
 }
 
 } // namespace graphtune

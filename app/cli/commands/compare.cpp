@@ -1,25 +1,29 @@
 #include "app/cli/json.h"
-#include "app/cli/tuning/commands.h"
+#include "app/cli/subcommand.h"
 #include "core/base/text.h"
 #include "core/capture/regression.h"
 #include "core/formats/open_file.h"
-#include "core/formats/recipe_code.h"
-#include "core/formats/recipe_file.h"
 
 namespace graphtune {
+namespace {
 
-int runCompare(const Arguments& arguments)
+struct CompareOptions : CommonOptions {
+    std::vector<std::string> files;
+    double thresholdPercent = 5;
+};
+
+int runCompare(const CompareOptions& options)
 {
     ShownProgress progress("Reading");
-    const auto before = openFile(arguments.files.at(0), progress);
-    const auto after = openFile(arguments.files.at(1), progress);
+    const auto before = openFile(options.files.at(0), progress);
+    const auto after = openFile(options.files.at(1), progress);
     const auto compared = compareRuns(before, after);
-    const double threshold = arguments.thresholdPercent / 100;
+    const double threshold = options.thresholdPercent / 100;
     const auto regressions =
         std::ranges::count_if(compared.graphs, [&](const auto& graph) { return graph.isRegression(threshold); });
 
     Json json{{"regression", regressions > 0},
-              {"thresholdPercent", arguments.thresholdPercent},
+              {"thresholdPercent", options.thresholdPercent},
               {"unpaired", compared.unpaired},
               {"note", separateRunsCaveat},
               {"graphs", Json::array()}};
@@ -39,17 +43,22 @@ int runCompare(const Arguments& arguments)
     if (compared.unpaired > 0)
         text += fmt::format("{} no counterpart.\n", counted(compared.unpaired, "timed graph has", "timed graphs have"));
     text += fmt::format("{} past {}%. {}\n", regressions == 0 ? "No regression" : counted(regressions, "regression"),
-                        arguments.thresholdPercent, separateRunsCaveat);
-    printDocument(arguments.json ? dump(json) : printable(text));
+                        options.thresholdPercent, separateRunsCaveat);
+    printDocument(options.json ? dump(json) : printable(text));
     return regressions > 0 ? 1 : 0;
 }
 
-int runCode(const Arguments& arguments)
+} // namespace
+
+void compareCommand(Subcommand& command)
 {
-    saveRecipeAsCode(readRecipe(arguments.file), arguments.output);
-    if (arguments.json)
-        printDocument(dump({{"file", arguments.output}}));
-    return 0;
+    auto& options =
+        command.define<CompareOptions>("Compare the launch times of two captures; exits with 1 on a regression",
+                                       "graphtune compare --threshold 3 main.graphtune branch.graphtune", runCompare);
+    command.input("FILES", options.files, "The earlier capture, then the later one")->required()->expected(2);
+    command.option("--threshold", options.thresholdPercent, "The slowdown, in percent, that is a regression")
+        ->capture_default_str()
+        ->check(CLI::Range(0.0, 1e6));
 }
 
 } // namespace graphtune

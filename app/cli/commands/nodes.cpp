@@ -1,7 +1,6 @@
-#include "app/cli/command_line.h"
+#include "app/cli/graph_source.h"
 #include "app/cli/json.h"
-#include "app/cli/report.h"
-#include "app/cli/viewing/graph_source.h"
+#include "app/cli/table.h"
 #include "core/base/text.h"
 #include "core/model/labels.h"
 #include "core/structure/node_table.h"
@@ -12,7 +11,7 @@
 namespace graphtune {
 namespace {
 
-struct NodesArguments {
+struct NodesOptions : CommonOptions {
     GraphSource source;
     std::string query;
     std::string sort;
@@ -27,16 +26,16 @@ struct NodesArguments {
 /// One graph, as the command lists it.
 class NodeListing {
 public:
-    NodeListing(const NodesArguments& arguments, const CapturedGraph& captured, Progress& progress)
+    NodeListing(const NodesOptions& options, const CapturedGraph& captured, Progress& progress)
         : m_graph(*captured.graph), m_structure(captured.graph, Repeats::Fold, progress),
-          m_figures(m_graph, sampledLaunches(captured)), m_nodes(chosenNodes(arguments)),
-          m_table(m_structure, m_figures, assumedEdits(arguments), m_nodes, arguments.byKernel),
-          m_shown(std::min(arguments.top == 0 ? SIZE_MAX : arguments.top, m_table.rows().size()))
+          m_figures(m_graph, sampledLaunches(captured)), m_nodes(chosenNodes(options)),
+          m_table(m_structure, m_figures, assumedEdits(options), m_nodes, options.byKernel),
+          m_shown(std::min(options.top == 0 ? SIZE_MAX : options.top, m_table.rows().size()))
     {
-        const auto named = std::ranges::find(nodeColumnNames, arguments.sort, lowered);
+        const auto named = std::ranges::find(nodeColumnNames, options.sort, lowered);
         const auto column = named != nodeColumnNames.end() ? static_cast<NodeColumn>(named - nodeColumnNames.begin())
-                            : arguments.byKernel && m_figures.paths.timed ? NodeColumn::Time
-                                                                          : NodeColumn::Node;
+                            : options.byKernel && m_figures.paths.timed ? NodeColumn::Time
+                                                                        : NodeColumn::Node;
         m_table.sort(column, column == NodeColumn::Time || column == NodeColumn::Share || column == NodeColumn::Count ||
                                  column == NodeColumn::Size);
     }
@@ -81,54 +80,50 @@ public:
             text += fmt::format("  {:{}}{} × {}, {}, from node {}\n", "", 2 * depth, groupTitle(m_structure, fold),
                                 fold.count, fold.kind == GroupKind::Parallel ? "side by side" : "in a row",
                                 m_structure.order[fold.first]);
-        std::vector<std::string> lines(m_shown + 1, " ");
+        Rows rows(m_shown + 1);
         for (std::size_t at = 0; at < nodeColumnNames.size(); ++at) {
             const auto column = static_cast<NodeColumn>(at);
             if (!m_table.has(column))
                 continue;
-            std::vector<std::string> cells{nodeColumnNames[at]};
-            for (const auto& row : std::span(m_table.rows()).first(m_shown))
-                cells.push_back(m_table.text(row, column));
-            const auto width = std::ranges::max(cells, {}, &std::string::size).size();
-            for (std::size_t line = 0; line < lines.size(); ++line)
-                lines[line] += fmt::format(" {:{}} ", cells[line], width);
+            rows[0].emplace_back(nodeColumnNames[at]);
+            for (std::size_t row = 0; row < m_shown; ++row)
+                rows[row + 1].push_back(m_table.text(m_table.rows()[row], column));
         }
-        for (const auto& line : lines)
-            text += "\n" + line.substr(0, line.find_last_not_of(' ') + 1);
+        text += "\n" + tabulate(rows, "  ");
         if (withNumbers && !m_nodes.empty())
-            text += fmt::format("\n\n  For --set: {}", fmt::join(m_nodes, ","));
-        return text + "\n";
+            text += fmt::format("\n  For --set: {}\n", fmt::join(m_nodes, ","));
+        return text;
     }
 
 private:
-    std::vector<NodeId> chosenNodes(const NodesArguments& arguments) const
+    std::vector<NodeId> chosenNodes(const NodesOptions& options) const
     {
-        auto nodes = findNodes(m_structure, m_figures, arguments.query);
+        auto nodes = findNodes(m_structure, m_figures, options.query);
         if (!nodes)
             throw Error("{}", nodes.error());
-        for (const auto& node : {arguments.before, arguments.after, arguments.repeatsOf})
+        for (const auto& node : {options.before, options.after, options.repeatsOf})
             if (node >= m_graph.nodes.size())
                 throw Error("{} has no node {}. Its {} are counted from 0.", m_graph.name, *node,
                             counted(m_graph.nodes.size(), "node"));
         for (const auto& [node, kin] :
-             {std::pair(arguments.before, Kin::Ancestors), std::pair(arguments.after, Kin::Descendants)}) {
+             {std::pair(options.before, Kin::Ancestors), std::pair(options.after, Kin::Descendants)}) {
             if (node) {
                 const auto related = relativesOf(m_structure, std::array{*node}, kin);
                 std::erase_if(*nodes, [&](NodeId id) { return !related[id]; });
             }
         }
-        if (arguments.repeatsOf) {
-            const auto repeats = m_structure.everyRepeatOf(std::array{*arguments.repeatsOf});
+        if (options.repeatsOf) {
+            const auto repeats = m_structure.everyRepeatOf(std::array{*options.repeatsOf});
             std::erase_if(*nodes, [&](NodeId id) { return !std::ranges::binary_search(repeats, id); });
         }
         return std::move(*nodes);
     }
 
-    Edits assumedEdits(const NodesArguments& arguments) const
+    Edits assumedEdits(const NodesOptions& options) const
     {
         Edits edits;
-        for (const NodeId node : arguments.carveout ? std::span(m_nodes) : std::span<const NodeId>())
-            edits[{node, Attribute::Carveout}] = {*arguments.carveout};
+        for (const NodeId node : options.carveout ? std::span(m_nodes) : std::span<const NodeId>())
+            edits[{node, Attribute::Carveout}] = {*options.carveout};
         return edits;
     }
 
@@ -158,16 +153,16 @@ private:
     std::size_t m_shown;
 };
 
-int runNodes(const NodesArguments& arguments, bool json)
+int runNodes(const NodesOptions& options)
 {
-    const auto opened = arguments.source.open();
+    const auto opened = options.source.open();
     ShownProgress progress("Folding");
     Json report{{"graphs", Json::array()}, {"notes", opened.capture.notes()}};
     std::string text;
     for (const GraphId id : opened.chosen) {
-        const NodeListing listing(arguments, opened.capture.graphs()[id], progress);
-        if (!json) {
-            text += (text.empty() ? "" : "\n") + listing.text(arguments.repeatsOf.has_value());
+        const NodeListing listing(options, opened.capture.graphs()[id], progress);
+        if (!options.json) {
+            text += (text.empty() ? "" : "\n") + listing.text(options.repeatsOf.has_value());
             continue;
         }
         auto& entry = report["graphs"].emplace_back(listing.json());
@@ -177,31 +172,30 @@ int runNodes(const NodesArguments& arguments, bool json)
                               {"notInTrace", found->second.untimed},
                               {"onlyInTrace", found->second.leftOver}};
     }
-    printDocument(json ? dump(report) : printable(text));
+    printDocument(options.json ? dump(report) : printable(text));
     return 0;
 }
 
 } // namespace
 
-void addNodesCommand(const AddCommand& add)
+void nodesCommand(Subcommand& command)
 {
-    const auto arguments = std::make_shared<NodesArguments>();
-    auto* command = add("nodes", "List a graph's repeated blocks, and its nodes with their time, slack and occupancy",
-                        "graphtune nodes trace.json.gz --by-kernel --top 10\n"
-                        "  graphtune nodes dump.dot --times trace.json --find 'is:critical >20us'",
-                        [arguments](bool json) { return runNodes(*arguments, json); });
+    auto& options = command.define<NodesOptions>(
+        "List a graph's repeated blocks, and its nodes with their time, slack and occupancy",
+        "graphtune nodes trace.json.gz --by-kernel --top 10\n"
+        "  graphtune nodes dump.dot --times trace.json --find 'is:critical >20us'",
+        runNodes);
     std::vector<std::string> columns;
     std::ranges::transform(nodeColumnNames, std::back_inserter(columns), lowered);
-    arguments->source.addOptions(*command);
-    command->add_option("--find", arguments->query, std::string(searchSyntax));
-    command->add_option("--ancestors-of", arguments->before, "Only what this node waits for");
-    command->add_option("--descendants-of", arguments->after, "Only what waits for this node");
-    command->add_option("--repeats-of", arguments->repeatsOf, "Only this node, in every repeat of its block");
-    command->add_flag("--by-kernel", arguments->byKernel, "One row for each kernel");
-    command->add_option("--sort", arguments->sort, "By this column")->check(CLI::IsMember(columns));
-    command->add_option("--top", arguments->top, "Only the first N rows")->check(CLI::Range(1, INT32_MAX));
-    command->add_option("--carveout", arguments->carveout, "Give the occupancy at this carveout, in percent")
-        ->check(CLI::Range(0, 100));
+    options.source.addOptions(command);
+    command.option("--find", options.query, std::string(searchSyntax));
+    command.option("--ancestors-of", options.before, "Only what this node waits for");
+    command.option("--descendants-of", options.after, "Only what waits for this node");
+    command.option("--repeats-of", options.repeatsOf, "Only this node, in every repeat of its block");
+    command.flag("--by-kernel", options.byKernel, "One row for each kernel");
+    command.option("--sort", options.sort, "By this column")->check(CLI::IsMember(columns));
+    command.number("--top", options.top, "Only the first N rows");
+    command.number("--carveout", options.carveout, "Give the occupancy at this carveout, in percent", 0, 100);
 }
 
 } // namespace graphtune

@@ -1,16 +1,23 @@
-#include "app/cli/viewing/graph_source.h"
+#include "app/cli/graph_source.h"
 
-#include "app/cli/report.h"
 #include "core/base/text.h"
 #include "core/formats/open_file.h"
 
 namespace graphtune {
 
-void GraphSource::addOptions(CLI::App& command)
+void requireGraphNumber(const std::string& file, std::size_t graphs, std::size_t number)
 {
-    command.add_option("FILE", file, "A capture, a dump or a trace")->required();
-    command.add_option("--graph", graphNumber, "Which graph, from 1; by default all")->check(CLI::Range(1, INT32_MAX));
-    command.add_option("--times", times, "Lay this trace's times over the graph, and say what did not match");
+    if (graphs == 0)
+        throw Error("{} holds no graph.", file);
+    if (number > graphs)
+        throw Error("{} holds only {}.", file, counted(graphs, "graph"));
+}
+
+void GraphSource::addOptions(Subcommand& command)
+{
+    command.input("FILE", file, "A capture, a dump or a trace")->required();
+    command.number("--graph", graphNumber, "Which graph, from 1; by default all");
+    command.input("--times", times, "Lay this trace's times over the graph, and say what did not match");
 }
 
 GraphSource::Opened GraphSource::open() const
@@ -18,10 +25,7 @@ GraphSource::Opened GraphSource::open() const
     ShownProgress progress("Reading");
     Opened opened{openFile(file, progress), {}, {}};
     const auto& graphs = opened.capture.graphs();
-    if (graphs.empty())
-        throw Error("{} holds no graph.", file);
-    if (graphNumber > graphs.size())
-        throw Error("{} holds only {}.", file, counted(graphs.size(), "graph"));
+    requireGraphNumber(file, graphs.size(), graphNumber);
     for (GraphId id = 0; id < graphs.size(); ++id)
         if (graphNumber == 0 || graphNumber == id + 1)
             opened.chosen.push_back(id);

@@ -1,0 +1,13 @@
+#include "app/cli/subcommand.h"
+#include "core/session/remote/server.h"
+
+namespace graphtune {
+
+void serveCommand(Subcommand& command)
+{
+    command.define<CommonOptions>("What ssh starts on another host", "",
+                                  [](const CommonOptions&) { return serveOneJob(), 0; });
+    command.parser().group("");
+}
+
+} // namespace graphtune

@@ -1,0 +1,35 @@
+#include "app/cli/experiment_run.h"
+
+#include "app/cli/report.h"
+#include "core/formats/recipe_file.h"
+
+namespace graphtune {
+
+void keepAndReport(const std::vector<std::pair<const CapturedGraph*, const Trial*>>& trials, Recipe recipe,
+                   const ExperimentOptions& options)
+{
+    const auto& [graph, trial] = trials.front();
+    const auto& outcome = trial->start.outcome;
+    if (!options.recipeToSave.empty()) {
+        recipe.set(*graph->graph, graph->withRecipe(trial->start.edits), outcome.streamPriority);
+        saveRecipe(recipe, ownFile(options.recipeToSave));
+    }
+    printDocument(trialReport(trials, options.style()));
+    if (options.recipeToSave.empty() && outcome.route == Route::AtNextStart)
+        printMessage("Add --save-recipe FILE to keep the edit, then start with: graphtune run --recipe FILE");
+}
+
+int runExperiment(const SessionOptions& start, const ExperimentOptions& options, ExperimentPlan plan)
+{
+    plan.launches = options.launches;
+    Experiment experiment(std::move(plan));
+    const auto step = [&](Session& session, const Capture& capture) {
+        if (!experiment.advance(session, capture))
+            return false;
+        keepAndReport(experiment.trials(capture), start.recipe, options);
+        return true;
+    };
+    return runProgram(start, options, step).exitStatus();
+}
+
+} // namespace graphtune

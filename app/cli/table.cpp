@@ -1,0 +1,52 @@
+#include "app/cli/table.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace graphtune {
+
+std::string tabulate(const Rows& rows, std::string_view indent, std::vector<Column> columns)
+{
+    std::vector<std::size_t> longest;
+    for (const auto& row : rows) {
+        longest.resize(std::max(longest.size(), row.size()));
+        for (std::size_t at = 0; at < row.size(); ++at)
+            longest[at] = std::max(longest[at], row[at].size());
+    }
+    columns.resize(longest.size());
+    std::string text;
+    for (const auto& row : rows) {
+        text += indent;
+        for (std::size_t at = 0; at < row.size(); ++at) {
+            const auto& column = columns[at];
+            const auto width = at + 1 == row.size() && !column.alignsRight ? 0
+                               : column.width > 0                          ? column.width
+                                                                           : longest[at];
+            text += column.alignsRight ? fmt::format("{:>{}}", row[at], width) : fmt::format("{:{}}", row[at], width);
+            text.append(column.gap, ' ');
+        }
+        text.resize(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+std::string captioned(const Field& field, Column column)
+{
+    constexpr std::size_t lineWidth = 100;
+    constexpr std::string_view indent = "  ";
+    const auto room = lineWidth - indent.size() - column.width - column.gap;
+    Rows rows{{field.name, ""}};
+    for (const auto word : split(field.text, " ")) {
+        if (const auto used = rows.back()[1].size(); used > 0 && used + word.size() >= room)
+            rows.push_back({"", ""});
+        auto& line = rows.back()[1];
+        (line += line.empty() ? "" : " ") += word;
+    }
+    return tabulate(rows, indent, {column});
+}
+
+} // namespace graphtune
