@@ -2,8 +2,6 @@
 
 #include "core/base/text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace graphtune {
@@ -21,12 +19,12 @@ std::string tabulate(const Rows& rows, std::string_view indent, std::vector<Colu
     for (const auto& row : rows) {
         text += indent;
         for (std::size_t at = 0; at < row.size(); ++at) {
-            const auto& column = columns[at];
-            const auto width = at + 1 == row.size() && !column.alignsRight ? 0
-                               : column.width > 0                          ? column.width
-                                                                           : longest[at];
-            text += column.alignsRight ? fmt::format("{:>{}}", row[at], width) : fmt::format("{:{}}", row[at], width);
-            text.append(column.gap, ' ');
+            const auto& [width, gap, alignsRight] = columns[at];
+            const std::size_t characters = std::ranges::count_if(row[at], [](char c) { return (c & 0xc0) != 0x80; });
+            const auto padding = std::max(width > 0 ? width : longest[at], characters) - characters;
+            text.append(alignsRight ? padding : 0, ' ').append(row[at]);
+            if (at + 1 < row.size())
+                text.append(alignsRight ? gap : padding + gap, ' ');
         }
         text.resize(text.find_last_not_of(' ') + 1);
         text += '\n';
