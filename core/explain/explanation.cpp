@@ -52,7 +52,7 @@ void addWhatTheDiffKnows(Prediction& prediction, const Explanation& explanation)
     if (structural == diff.changes.end() && !diff.reordered.empty() &&
         (mispaired || refusal.result.code == cuda_update::topologyChanged)) {
         const auto telling = std::ranges::find_if(diff.reordered, [&](const Change& change) {
-            return (change.what.field == creationOrder) == (prediction.backend == Backend::Hip);
+            return change.inCreationOrder == (prediction.backend == Backend::Hip);
         });
         refusal.cause =
             fmt::format("Same graph, different order, at {}. {}",
@@ -102,23 +102,25 @@ std::string predictionHeadline(const Prediction& prediction)
                   : "Too little is known to say";
 }
 
-std::vector<Field> predictionDetails(const Prediction& prediction, const Graph& fresh)
+std::vector<PredictionDetail> predictionDetails(const Prediction& prediction, const Graph& fresh)
 {
-    std::vector<Field> details;
+    std::vector<PredictionDetail> details;
     for (const auto& refusal : prediction.refusals) {
         if (!details.empty()) {
-            details.push_back({"Also", fmt::format("{} By itself, that gives {}.", refusal.cause,
-                                                   resultName(prediction.backend, refusal.result.code))});
+            details.push_back({{"Also", fmt::format("{} By itself, that gives {}.", refusal.cause,
+                                                    resultName(prediction.backend, refusal.result.code))}});
             continue;
         }
         if (refusal.result.errorNode)
-            details.push_back({"Node", mention(fresh, *refusal.result.errorNode)});
-        details.insert(details.end(), {{"Cause", refusal.cause}, {"Rule", refusal.rule}, {"Remedy", refusal.remedy}});
+            details.push_back({{"Node", mention(fresh, *refusal.result.errorNode)}});
+        details.insert(details.end(),
+                       {{{"Cause", refusal.cause}}, {{"Rule", refusal.rule}}, {{"Remedy", refusal.remedy}}});
     }
     for (const auto& caveat : prediction.caveats)
-        details.push_back({"Warning", fmt::format("{} At {}.", caveat.text, mentionAll(fresh, caveat.nodes))});
+        details.push_back({{"Warning", fmt::format("{} At {}.", caveat.text, mentionAll(fresh, caveat.nodes))},
+                           PredictionDetail::Kind::Caveat});
     for (const auto& fact : prediction.unknowns)
-        details.push_back({"Unknown", fact});
+        details.push_back({{"Unknown", fact}, PredictionDetail::Kind::Unknown});
     return details;
 }
 

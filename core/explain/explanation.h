@@ -29,8 +29,13 @@ struct Explanation {
 /// "CU_GRAPH_EXEC_UPDATE_SUCCESS (0)", or that there is no answer.
 std::string predictionHeadline(const Prediction& prediction);
 
+struct PredictionDetail : Field {
+    enum class Kind { Refusal, Caveat, Unknown };
+    Kind kind = Kind::Refusal;
+};
+
 /// Cause, rule, remedy, warnings and missing facts, each with its caption.
-std::vector<Field> predictionDetails(const Prediction& prediction, const Graph& fresh);
+std::vector<PredictionDetail> predictionDetails(const Prediction& prediction, const Graph& fresh);
 
 /// What the driver really answered, and whether the rules agree.
 std::string driverAnswer(const Explanation& explanation, const UpdateResult& answer);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/dump_record.h"
+#include "core/model/listed_fields.h"
 
 #include <fmt/ranges.h>
 
@@ -91,64 +92,30 @@ void readLaunch(std::string_view text, DumpLabel& label)
     node.kernel.dynamicSharedBytes = parts.back()[0];
 }
 
-/// The product of numeric fields as a size; empty if one is missing.
-std::string sizeFrom(const Node& node, std::initializer_list<std::string_view> names)
-{
-    std::uint64_t bytes = 1;
-    for (const auto name : names) {
-        const auto factor = toInteger(fieldText(node, name));
-        if (!factor)
-            return {};
-        bytes *= *factor;
-    }
-    return formatBytes(bytes);
-}
-
 void readKernelFields(DumpLabel& label)
 {
     auto& node = label.node;
     if (const auto id = std::string(fieldText(node, "ID")); id.contains(" | ")) {
         const auto bar = id.find(" | ");
-        std::ranges::find(node.fields, "ID", &Field::name)->text.resize(bar);
+        std::ranges::find(node.fields, "ID", &ListedField::name)->text.resize(bar);
         readLaunch(std::string_view(id).substr(bar + 3), label);
     }
     for (const auto attribute : {Attribute::Priority, Attribute::Cooperative}) {
         const auto key = describe(attribute).key;
         if (const auto number = toInteger(fieldText(node, key))) {
             node.attributes[attribute] = {*number};
-            std::erase_if(node.fields, [&](const Field& field) { return field.name == key; });
+            std::erase_if(node.fields, [&](const ListedField& field) { return field.name == key; });
         }
     }
     const auto bytes = toInteger(fieldText(node, "accessPolicyWindow.num_bytes"));
     if (bytes == 0) {
         node.attributes[Attribute::AccessWindow] = {};
-        std::erase_if(node.fields, [](const Field& field) { return field.name.starts_with("accessPolicyWindow."); });
+        std::erase_if(node.fields,
+                      [](const ListedField& field) { return field.name.starts_with("accessPolicyWindow."); });
     } else if (bytes) {
         const double hit = leadingNumber(fieldText(node, "accessPolicyWindow.hitRatio")).value_or(0);
         node.attributes[Attribute::AccessWindow] =
             AccessWindow{.bytes = *bytes, .hitPercent = std::lround(hit * 100)}.value();
-    }
-}
-
-std::string detailOf(const Node& node)
-{
-    switch (node.kind) {
-    case NodeKind::Memcpy: {
-        // The driver's own call gives each side's memory type where the runtime's gives a kind.
-        const auto source = fieldText(node, "src.MemoryType").substr(0, 1);
-        const auto direction = source.empty()
-                                   ? std::string(fieldText(node, "kind"))
-                                   : fmt::format("{}to{}", source, fieldText(node, "dst.MemoryType").substr(0, 1));
-        return std::string(trimmed(fmt::format("{} {}", direction.substr(0, direction.find(' ')),
-                                               sizeFrom(node, {"Extent.Width", "Extent.Height", "Extent.Depth"}))));
-    }
-    case NodeKind::Memset:
-        return fieldText(node, "depth").empty() ? sizeFrom(node, {"elementSize", "width", "height"})
-                                                : sizeFrom(node, {"elementSize", "width", "height", "depth"});
-    case NodeKind::MemAlloc:
-        return sizeFrom(node, {"bytesize"});
-    default:
-        return std::string(fieldText(node, "Conditional Type"));
     }
 }
 
@@ -168,12 +135,11 @@ void readLine(std::string_view line, DumpLabel& label)
     const auto bytes = line.starts_with('(') && pair.size() == 2 ? toInteger(pair[1]) : std::nullopt;
     const auto colon = line.find(':');
     label.isHip |= line.starts_with("StreamId:");
-    if (bytes && node.kind == NodeKind::Memcpy) {
-        node.detail = fmt::format("{} {}", pair[0], formatBytes(*bytes));
-    } else if (line.starts_with('(') && pair.size() == 1 && node.kind == NodeKind::Memcpy) {
-        node.detail = pair[0];
-    } else if (bytes && node.kind == NodeKind::Memset) {
-        node.detail = formatBytes(*bytes);
+    const auto size = bytes ? std::optional(ByteCount{static_cast<std::uint64_t>(*bytes)}) : std::nullopt;
+    if (node.kind == NodeKind::Memcpy && (size || (line.starts_with('(') && pair.size() == 1))) {
+        node.facts.emplace<CopyFacts>(copyGoing(pair[0])).bytes = size;
+    } else if (size && node.kind == NodeKind::Memset) {
+        node.facts = FillFacts{size};
         node.fields.push_back({"value", std::string(pair[0])});
     } else if (colon != std::string_view::npos) {
         node.fields.push_back({std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1)))});
@@ -210,10 +176,10 @@ void readRecord(std::string_view text, DumpLabel& label)
     if (node.kind == NodeKind::Kernel)
         readKernelFields(label);
     // The driver's own call names it otherwise than the runtime's.
-    if (const auto width = std::ranges::find(node.fields, "Extent.WidthInBytes", &Field::name);
+    if (const auto width = std::ranges::find(node.fields, "Extent.WidthInBytes", &ListedField::name);
         width != node.fields.end())
         width->name = "Extent.Width";
-    node.detail = detailOf(node);
+    readFactsFromFields(node);
     for (const auto line : split(trailer, "\n"))
         readLine(line, label);
     node.fields.shrink_to_fit();
@@ -253,8 +219,9 @@ DumpLabel readDumpLabel(std::string_view text, std::string_view shape)
             label.bodies.push_back(field.text);
     if (!label.bodies.empty() && node.kind == NodeKind::Unknown) {
         node.kind = NodeKind::ChildGraph;
-        node.detail = label.bodies[0];
+        node.facts = ChildGraphFacts{label.bodies[0]};
     }
+    markIdentifiers(node);
     return label;
 }
 

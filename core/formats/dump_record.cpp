@@ -76,7 +76,7 @@ std::string joinedTexts(std::span<const Cell> cells, std::string_view separator)
 }
 
 /// A heading over a group of its own names that group.
-void addHeadings(const Cell& cell, const std::string& scope, std::vector<Field>& fields)
+void addHeadings(const Cell& cell, const std::string& scope, std::vector<ListedField>& fields)
 {
     if (cell.isText())
         fields.push_back({scope + unescaped(cell.text), {}});
@@ -88,7 +88,7 @@ void addHeadings(const Cell& cell, const std::string& scope, std::vector<Field>&
 }
 
 /// A row of headings and a row of values pair by position.
-void pairRows(const Cell& headings, const Cell& values, const std::string& prefix, std::vector<Field>& fields)
+void pairRows(const Cell& headings, const Cell& values, const std::string& prefix, std::vector<ListedField>& fields)
 {
     const auto first = fields.size();
     for (const auto& cell : headings.cells)
@@ -104,7 +104,7 @@ void pairRows(const Cell& headings, const Cell& values, const std::string& prefi
     fields.back().text = joinedTexts(values.cells, ", ");
 }
 
-void flatten(const Cell& row, std::string prefix, std::vector<Field>& fields)
+void flatten(const Cell& row, std::string prefix, std::vector<ListedField>& fields)
 {
     auto cells = row.isText() ? std::span(&row, 1) : row.cells;
     if (row.isText() || row.isFlat()) {
@@ -145,7 +145,7 @@ std::string unescaped(std::string_view text)
     return plain.empty() ? std::string(text) : plain.append(text);
 }
 
-std::string readRecordFields(std::string_view record, std::vector<Field>& fields)
+std::string readRecordFields(std::string_view record, std::vector<ListedField>& fields)
 {
     constexpr std::size_t usualFields = 12;
     RecordParser parser(record);

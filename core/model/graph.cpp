@@ -6,12 +6,6 @@
 
 namespace graphtune {
 
-std::string_view fieldText(const Node& node, std::string_view name)
-{
-    const auto found = std::ranges::find(node.fields, name, &Field::name);
-    return found == node.fields.end() ? std::string_view() : found->text;
-}
-
 bool showsInTraces(const Node& node)
 {
     return node.kind == NodeKind::Kernel || node.kind == NodeKind::Memcpy || node.kind == NodeKind::Memset;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/attribute.h"
+#include "core/model/kind_facts.h"
 
 #include <array>
 #include <functional>
@@ -34,22 +34,7 @@ enum class NodeKind {
     Barrier,
 };
 
-/// What is known of a kernel's launch. Anything that the source did not say is empty.
-struct KernelFacts {
-    Value grid; ///< Blocks for CUDA, the global size in work-items for OpenCL.
-    Value block;
-    std::optional<std::int64_t> dynamicSharedBytes;
-    std::optional<std::int64_t> staticSharedBytes;
-    std::optional<std::int64_t> registers;
-    std::optional<std::int64_t> maxGroupSize; ///< Work-items in a group, or blocks in a cluster.
-    Value requiredGroup;                      ///< The work-group or cluster shape that it was compiled for.
-    std::optional<std::int64_t> maxResidentBlocks;
-    bool deviceUpdatable = false;
-    std::string groupSizeHazard; ///< Why results may depend on the work-group size; empty when they cannot.
-
-    bool operator==(const KernelFacts&) const = default;
-};
-
+/// A caption and its text, to be shown.
 struct Field {
     std::string name;
     std::string text;
@@ -57,26 +42,41 @@ struct Field {
     bool operator==(const Field&) const = default;
 };
 
-/// A copy from one GPU to another, by their PCI addresses.
-struct PeerCopy {
-    std::string from;
-    std::string to;
-    std::uint64_t bytes = 0;
+enum class FieldRole : std::uint8_t {
+    Compared,
+    Identifier, ///< A handle, an address or an id, which differs from run to run.
+    Restated,   ///< The node's typed facts say the same.
+};
 
-    bool operator==(const PeerCopy&) const = default;
+/// Something that a node's source lists. It is shown, and compared with its namesake, but never interpreted.
+struct ListedField {
+    std::string name;
+    std::string text;
+    FieldRole role = FieldRole::Compared;
+
+    bool operator==(const ListedField&) const = default;
 };
 
 struct Node {
     NodeKind kind = NodeKind::Unknown;
-    std::string name;   ///< A kernel's symbol, or the source's word for a kind that we do not know.
-    std::string detail; ///< One line for nodes that are not kernels, such as a copy's size.
+    std::string name; ///< A kernel's symbol, or the source's word for a kind that we do not know.
     /// The child-graph or conditional node that holds this one. It always comes earlier in Graph::nodes.
     std::optional<NodeId> parent;
     std::uint32_t body = 0; ///< Which of the parent's bodies.
     KernelFacts kernel;
-    std::optional<PeerCopy> peerCopy;
+    KindFacts facts;
+    std::optional<SourceNode> source;
     std::map<Attribute, Value> attributes; ///< A missing entry is unknown; an empty value is not set.
-    std::vector<Field> fields;
+    std::vector<ListedField> fields;
+
+    /// Blank ones where the node has no facts of that type.
+    template <typename Facts>
+    const Facts& as() const
+    {
+        static const Facts blank;
+        const auto* found = std::get_if<Facts>(&facts);
+        return found ? *found : blank;
+    }
 
     bool operator==(const Node&) const = default;
 };
@@ -162,8 +162,6 @@ void requireWellFormed(const Graph& graph);
 void requireWellFormed(const std::string& name, std::size_t nodeCount, std::span<const Edge> edges,
                        const std::function<const Node&(NodeId)>& nodeAt);
 
-/// Empty if the node has no such field.
-std::string_view fieldText(const Node& node, std::string_view name);
 bool showsInTraces(const Node& node);
 
 } // namespace graphtune

@@ -1,20 +1,21 @@
 #include "core/model/labels.h"
 
+#include "core/base/overloaded.h"
 #include "core/base/text.h"
+#include "core/model/node_values.h"
 
 #include <cxxabi.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace graphtune {
 namespace {
 
-std::string extents(Value value)
+std::string extents(const Value& value)
 {
-    while (value.size() > 1 && value.back() == 1)
-        value.pop_back();
-    return fmt::format("{}", fmt::join(value, "x"));
+    return fmt::format("{}", fmt::join(significant(value), "x"));
 }
 
 /// The last identifier outside all brackets: the function's own name in a demangled signature.
@@ -109,11 +110,106 @@ std::string nodeTitle(const Node& node)
     return signature.starts_with("_Z") ? outerName(signature) : bareName(signature);
 }
 
+std::string directionText(const CopyFacts& copy)
+{
+    const auto letter = [](MemoryType type) { return memoryLetters[static_cast<std::size_t>(type)]; };
+    return copy.from == MemoryType::Unknown ? copy.otherDirection
+                                            : fmt::format("{}to{}", letter(copy.from), letter(copy.to));
+}
+
+std::string nodeDetail(const Node& node)
+{
+    auto text = std::visit(
+        Overloaded{[](const CopyFacts& copy) { return directionText(copy); },
+                   [](const ImageFacts& image) { return fmt::format("{} pixels", fmt::join(image.pixels, "x")); },
+                   [](const BatchFacts& batch) { return counted(batch.operations, "operation"); },
+                   [](const ConditionalFacts& conditional) {
+                       constexpr std::array names{"bodies unknown", "IF", "WHILE", "SWITCH"};
+                       return std::string(names.at(static_cast<std::size_t>(conditional.type)));
+                   },
+                   [](const ChildGraphFacts& child) { return child.name; },
+                   [](const OtherFacts& other) { return other.words; },
+                   [](const auto& /*onlyBytes*/) { return std::string(); }},
+        node.facts);
+    if (const auto bytes = bytesOf(node))
+        text += (text.empty() ? "" : " ") + formatBytes(bytes->count);
+    return text;
+}
+
+std::string rehearsalObstacleText(const GroupSizeHazard& hazard)
+{
+    using enum GroupSizeHazard::Cause;
+    const auto [bytes, limit] = hazard.bytesAndLimit.value_or(std::pair(0, 0));
+    switch (hazard.cause) {
+    case SeveralQueues:
+        return "The buffer spans several queues.";
+    case TooMuchMemory:
+        return fmt::format("The buffer uses {} of memory, and a rehearsal copies at most {} here.", formatBytes(bytes),
+                           formatBytes(limit));
+    case SharedVirtualMemory:
+        return "The buffer uses shared virtual memory, which cannot be copied to another process.";
+    case ForeignMemory:
+        return "The buffer uses a memory object that comes from an extension, or has been released.";
+    case AliasedImage:
+        return "The buffer uses an image that shares another object's memory.";
+    default:
+        return "The driver did not answer a question about the buffer.";
+    }
+}
+
+std::string hazardText(const GroupSizeHazard& hazard)
+{
+    using enum GroupSizeHazard::Cause;
+    const auto uses = [](std::string_view feature) {
+        return fmt::format("Its source uses {}, so its results may depend on the size.", feature);
+    };
+    switch (hazard.cause) {
+    case None:
+        return {};
+    case GroupIds:
+        return uses("local or group ids or sizes");
+    case LocalMemory:
+        return uses("local memory");
+    case GroupFunctions:
+        return uses("work-group or sub-group functions or attributes");
+    case Barriers:
+        return uses("barriers or fences");
+    case Atomics:
+        return uses("atomics or volatile memory");
+    case SideEffects:
+        return uses("printf, pipes or enqueues");
+    case CompilerExtensions:
+        return uses("the compiler's own extensions");
+    case Cpp:
+        return uses("C++");
+    case NoSource:
+        return "The program was built from a binary or linked, so its source cannot be checked.";
+    case NoDefinition:
+        return "The kernel's definition was not found in the source.";
+    case StrangeText:
+        return "The source has characters or spellings that are not followed.";
+    case PastedNames:
+        return "Its source builds names with ##, which are not followed.";
+    case IncludedFile:
+        return "The source includes a file, which cannot be checked.";
+    case UnknownDirective:
+        return "The source has a directive or a pragma that is not followed.";
+    case RelaxedMaths:
+        return "It is built with relaxed maths, which lets each size round in its own way.";
+    case IncludedByOption:
+        return "The build options include a file, which cannot be checked.";
+    case UnknownOption:
+        return "It is built with an option that is not known to be harmless.";
+    default:
+        return "Another size cannot be rehearsed. " + rehearsalObstacleText(hazard);
+    }
+}
+
 std::string nodeSubtitle(const Node& node)
 {
     const auto& kernel = node.kernel;
     if (kernel.grid.empty())
-        return node.detail;
+        return nodeDetail(node);
     if (const auto group = node.attributes.find(Attribute::WorkGroupSize); group != node.attributes.end())
         return fmt::format("{} in {}", extents(kernel.grid), formatValue(group->first, group->second));
     return fmt::format("{} {} of {}", extents(kernel.grid), extents(kernel.grid) == "1" ? "block" : "blocks",
@@ -134,8 +230,8 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
 
     add("Kind", std::string(kindName(node.kind)));
     add("Name", demangled(node.name));
-    add("Detail", node.detail);
-    add("Between GPUs", node.peerCopy ? node.peerCopy->from + " → " + node.peerCopy->to : "");
+    add("Detail", nodeDetail(node));
+    add("Between GPUs", fmt::format("{}", fmt::join(node.as<CopyFacts>().gpus, " → ")));
     add(cuda ? "Grid" : "Global size", extents(kernel.grid));
     add("Block", extents(kernel.block));
     add("Registers", kernel.registers ? std::to_string(*kernel.registers) : "");
@@ -148,7 +244,13 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
     for (const auto& edge : graph.edges)
         if (edge.to == id && edge.kind != EdgeKind::Full)
             add("Dependency", fmt::format("{}, on node {}", edgeKindName(edge.kind), edge.from));
-    facts.insert(facts.end(), node.fields.begin(), node.fields.end());
+    for (const auto& field : node.fields)
+        facts.push_back({field.name, field.text});
+    if (std::ranges::count(node.fields, FieldRole::Restated, &ListedField::role) == 0)
+        for (const auto& [name, value] : namedValuesOf(node))
+            facts.push_back({std::string(name), fmt::format("{}", fmt::join(value, ", "))});
+    if (node.source)
+        add("Source node", fmt::format("graph {}, node {}", node.source->graph, node.source->node));
     return facts;
 }
 

@@ -5,10 +5,6 @@
 namespace graphtune {
 
 constexpr std::string_view observedOrderNote = "observed order, not dependencies";
-/// The field for a kernel's static and dynamic shared memory together, where the source gives only their sum.
-constexpr std::string_view sharedBytesField = "Shared bytes";
-/// The field for the node that a traced one was cloned from, as "graph 2, node 5".
-constexpr std::string_view sourceNodeField = "Source node";
 
 std::string_view kindName(NodeKind kind);
 std::string_view edgeKindName(EdgeKind kind);
@@ -18,6 +14,17 @@ std::string demangled(const std::string& symbol);
 
 /// A kernel's name without scopes, template arguments and parameters, or another node's kind.
 std::string nodeTitle(const Node& node);
+
+/// One line for a node that is not a kernel, such as a copy's direction and size.
+std::string nodeDetail(const Node& node);
+
+/// "HtoD", or nothing where the direction is unknown.
+std::string directionText(const CopyFacts& copy);
+
+/// A sentence or two; nothing where there is no hazard.
+std::string hazardText(const GroupSizeHazard& hazard);
+/// Why another size cannot be rehearsed, for the hazards of that sort.
+std::string rehearsalObstacleText(const GroupSizeHazard& hazard);
 
 /// The launch shape, or the node's own detail.
 std::string nodeSubtitle(const Node& node);

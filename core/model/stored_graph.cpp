@@ -1,6 +1,7 @@
 #include "core/model/stored_graph.h"
 
 #include "core/base/hash.h"
+#include "core/model/node_values.h"
 
 #include <algorithm>
 #include <mutex>
@@ -57,7 +58,12 @@ PackedGraph PackedGraph::from(const Graph& graph)
     const auto hash = [](const Node* node) {
         const std::hash<std::string> ofText;
         Hash sum;
-        sum.add(ofText(node->name)).add(ofText(node->detail)).add(node->parent.value_or(0));
+        sum.add(ofText(node->name)).add(node->parent.value_or(0)).add(node->source ? node->source->node : 0);
+        for (const auto number : summaryOf(*node, false))
+            sum.add(number);
+        for (const auto& named : namedValuesOf(*node))
+            for (const auto number : named.value)
+                sum.add(number);
         for (const auto extent : node->kernel.grid)
             sum.add(extent);
         for (const auto& field : node->fields)

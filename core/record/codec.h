@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/record/fields.h"
+#include "core/record/older_nodes.h"
 
 #include <nlohmann/json.hpp>
 
@@ -18,8 +19,11 @@ constexpr bool isA<Template<Args...>, Template> = true;
 template <typename T>
 bool isBlank(const T& value)
 {
-    if constexpr (isA<T, std::optional> || isA<T, std::shared_ptr> || std::same_as<T, bool>)
+    if constexpr (isA<T, std::optional> || isA<T, std::shared_ptr> || std::same_as<T, bool> ||
+                  std::same_as<T, GroupSizeHazard>)
         return !value;
+    else if constexpr (std::same_as<T, KindFacts>)
+        return value == KindFacts();
     else if constexpr (requires { value.empty(); })
         return value.empty();
     else
@@ -87,6 +91,14 @@ void fromList(const Json& json, auto&... members)
     (fromJson(json.at(at++), members), ...);
 }
 
+void readMembers(const Json& json, auto& value)
+{
+    fields(value, [&](const char* key, auto& member) {
+        if (const auto found = json.find(key); found != json.end())
+            fromJson(*found, member);
+    });
+}
+
 template <typename T>
 T wellFormed(const Json& json)
 {
@@ -145,6 +157,8 @@ void fromJson(const Json& json, T& value)
         auto content = std::make_shared<std::remove_const_t<typename T::element_type>>();
         fromJson(json, *content);
         value = std::move(content);
+    } else if constexpr (isA<T, std::pair>) {
+        fromList(json, value.first, value.second);
     } else if constexpr (isA<T, std::vector>) {
         value.reserve(json.size());
         for (const auto& element : json)
@@ -161,10 +175,7 @@ void fromJson(const Json& json, T& value)
             ((Index == wanted ? fromJson(json, value.template emplace<Index>()) : void()), ...);
         }(std::make_index_sequence<std::variant_size_v<T>>());
     } else {
-        fields(value, [&](const char* key, auto& member) {
-            if (const auto found = json.find(key); found != json.end())
-                fromJson(*found, member);
-        });
+        readMembers(json, value);
     }
 }
 

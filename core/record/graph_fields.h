@@ -22,23 +22,113 @@ constexpr auto namesOf(NodeKind)
                       "empty",    "event-wait",   "event-record", "semaphore-signal", "semaphore-wait", "mem-alloc",
                       "mem-free", "batch-mem-op", "conditional",  "barrier"};
 }
+constexpr auto namesOf(GroupSizeHazard::Cause)
+{
+    return std::array{"none",
+                      "group-ids",
+                      "local-memory",
+                      "group-functions",
+                      "barriers",
+                      "atomics",
+                      "side-effects",
+                      "compiler-extensions",
+                      "cpp",
+                      "no-source",
+                      "no-definition",
+                      "strange-text",
+                      "pasted-names",
+                      "included-file",
+                      "unknown-directive",
+                      "relaxed-maths",
+                      "included-by-option",
+                      "unknown-option",
+                      "several-queues",
+                      "too-much-memory",
+                      "shared-virtual-memory",
+                      "foreign-memory",
+                      "aliased-image",
+                      "undescribed"};
+}
+constexpr auto namesOf(MemoryType)
+{
+    return std::array{"unknown", "host", "device", "array", "unified", "peer"};
+}
+constexpr auto namesOf(ConditionalType)
+{
+    return std::array{"unseen", "if", "while", "switch"};
+}
+constexpr auto namesOf(FieldRole)
+{
+    return std::array{"compared", "identifier", "restated"};
+}
+constexpr auto tagsOf(const KindFacts* /*facts*/)
+{
+    return std::array{"other", "copy", "fill", "image", "allocation", "batch", "conditional", "child-graph"};
+}
+void fields(Is<GroupSizeHazard> auto& value, auto key)
+{
+    key("cause", value.cause), key("bytesAndLimit", value.bytesAndLimit);
+}
+void fields(Is<ByteCount> auto& value, auto key)
+{
+    key("count", value.count), key("isRounded", value.isRounded);
+}
+void fields(Is<CopyFacts> auto& value, auto key)
+{
+    key("from", value.from), key("to", value.to), key("bytes", value.bytes), key("extent", value.extent),
+        key("gpus", value.gpus), key("otherDirection", value.otherDirection);
+}
+void fields(Is<FillFacts> auto& value, auto key)
+{
+    key("bytes", value.bytes), key("pitch", value.pitch), key("elementSize", value.elementSize),
+        key("width", value.width), key("height", value.height);
+}
+void fields(Is<ImageFacts> auto& value, auto key)
+{
+    key("pixels", value.pixels);
+}
+void fields(Is<AllocationFacts> auto& value, auto key)
+{
+    key("bytes", value.bytes);
+}
+void fields(Is<BatchFacts> auto& value, auto key)
+{
+    key("operations", value.operations);
+}
+void fields(Is<ConditionalFacts> auto& value, auto key)
+{
+    key("condition", value.type);
+}
+void fields(Is<ChildGraphFacts> auto& value, auto key)
+{
+    key("name", value.name);
+}
+void fields(Is<OtherFacts> auto& value, auto key)
+{
+    key("words", value.words);
+}
+void fields(Is<SourceNode> auto& value, auto key)
+{
+    key("graph", value.graph), key("node", value.node);
+}
 void fields(Is<KernelFacts> auto& value, auto key)
 {
     key("grid", value.grid), key("block", value.block), key("dynamicSharedBytes", value.dynamicSharedBytes),
         key("staticSharedBytes", value.staticSharedBytes), key("registers", value.registers),
         key("maxGroupSize", value.maxGroupSize), key("requiredGroup", value.requiredGroup),
         key("maxResidentBlocks", value.maxResidentBlocks), key("deviceUpdatable", value.deviceUpdatable),
-        key("groupSizeHazard", value.groupSizeHazard);
+        key("hazard", value.groupSizeHazard), key("globalOffset", value.globalOffset),
+        key("summedSharedBytes", value.summedSharedBytes);
 }
-void fields(Is<Field> auto& value, auto key)
+void fields(Is<ListedField> auto& value, auto key)
 {
-    key("name", value.name), key("text", value.text);
+    key("name", value.name), key("text", value.text), key("role", value.role);
 }
 void fields(Is<Node> auto& value, auto key)
 {
-    key("kind", value.kind), key("name", value.name), key("detail", value.detail), key("parent", value.parent),
-        key("body", value.body), key("kernel", value.kernel), key("peerCopy", value.peerCopy),
-        key("attributes", value.attributes), key("fields", value.fields);
+    key("kind", value.kind), key("name", value.name), key("parent", value.parent), key("body", value.body),
+        key("kernel", value.kernel), key("facts", value.facts), key("source", value.source),
+        key("attributes", value.attributes), key("listed", value.fields);
 }
 void fields(Is<Edge> auto& value, auto key)
 {
@@ -72,10 +162,6 @@ void fields(Is<Graph> auto& value, auto key)
 void fields(Is<PackedGraph> auto& value, auto key)
 {
     key("frame", value.frame), key("distinct", value.distinct), key("uses", value.uses), key("edges", value.edges);
-}
-void fields(Is<PeerCopy> auto& value, auto key)
-{
-    key("from", value.from), key("to", value.to), key("bytes", value.bytes);
 }
 
 } // namespace graphtune::schema

@@ -131,10 +131,11 @@ private:
     /// Heaviest first.
     std::vector<std::vector<NodeId>> repeatsAmong(const std::vector<NodeId>& nodes, bool sameSizes) const
     {
-        std::map<std::tuple<std::string_view, Value, std::string_view>, std::vector<NodeId>> byKernel;
+        std::map<std::tuple<std::string_view, Value, GroupSizeHazard::Cause>, std::vector<NodeId>> byKernel;
         for (const NodeId id : nodes) {
             const auto& node = m_graph.nodes[id];
-            byKernel[{node.name, sameSizes ? node.kernel.grid : Value(), node.kernel.groupSizeHazard}].push_back(id);
+            byKernel[{node.name, sameSizes ? node.kernel.grid : Value(), node.kernel.groupSizeHazard.cause}].push_back(
+                id);
         }
         std::vector<std::vector<NodeId>> repeats;
         repeats.reserve(byKernel.size());

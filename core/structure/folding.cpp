@@ -1,3 +1,10 @@
+// Folding finds what a graph repeats, so that it can be drawn once.
+//
+// A body is the root graph, or one graph that a child-graph or conditional node, its holder, contains. Each body is
+// written out as a sequence in which nodes follow their dependencies, and each node gets a label: a number that nodes
+// of the same name share. Repeats are then a matter of that sequence (see repeats.cpp). Since a graph has many such
+// sequences, two are tried, and the one that saves more boxes is kept. Last, the bodies are joined into one order,
+// with a group for each repeat and each holder.
 #include "core/structure/folding.h"
 
 #include "core/base/text.h"
@@ -37,24 +44,37 @@ std::uint64_t scrambled(std::uint64_t number)
     return number ^ (number >> 29);
 }
 
-/// An order that hardly depends on the nodes' numbers: one branch after the other, short ones first and like ones
-/// together.
-std::vector<NodeId> branchByBranch(const Adjacency& edges, std::span<const std::uint32_t> labels)
+/// The most edges on a path from each node to an exit. `downwards` has each node after its dependencies.
+std::vector<std::uint32_t> heightsOf(const Adjacency& edges, std::span<const NodeId> downwards)
 {
-    const auto count = labels.size();
-    std::vector<std::uint32_t> height(count);
-    const auto downwards = edges.order();
+    std::vector<std::uint32_t> height(downwards.size());
     for (const NodeId node : downwards | std::views::reverse)
         for (const NodeId next : edges.after[node])
             height[node] = std::max(height[node], height[next] + 1);
-    // Of what follows within a few steps, so that it is the same in every repeat.
+    return height;
+}
+
+/// A hash of what follows each node within a few steps, so that it is the same in every repeat.
+std::vector<std::uint64_t> outlooksOf(const Adjacency& edges, std::span<const NodeId> downwards,
+                                      std::span<const std::uint32_t> labels)
+{
     constexpr int sight = 4;
     std::vector<std::uint64_t> outlook(labels.begin(), labels.end());
     for (int step = 0; step < sight; ++step)
         for (const NodeId node : downwards)
             for (const NodeId next : edges.after[node])
                 outlook[node] += scrambled(outlook[next] + 1);
+    return outlook;
+}
 
+/// An order that hardly depends on the nodes' numbers: one branch after the other, short ones first and like ones
+/// together.
+std::vector<NodeId> branchByBranch(const Adjacency& edges, std::span<const std::uint32_t> labels)
+{
+    const auto count = labels.size();
+    const auto downwards = edges.order();
+    const auto height = heightsOf(edges, downwards);
+    const auto outlook = outlooksOf(edges, downwards, labels);
     std::vector<NodeId> order;
     std::vector<NodeId> stack;
     std::vector<std::size_t> waiting(count);

@@ -1,3 +1,9 @@
+// Finds the repeats in a sequence of labelled nodes, much as one finds tandem repeats in a text.
+//
+// A run is a part of the sequence that looks the same, in labels and in edges, when it is shifted by its period. A
+// stretch is one period of it, and a repeat is a run cut to whole stretches. The search has three steps: list the runs
+// of every period; take them greedily, the one that saves most boxes first, trimming those that overlap one already
+// taken; and search the first stretch of each repeat again for inner ones.
 #include "core/structure/repeats.h"
 
 #include "core/model/adjacency.h"
@@ -55,7 +61,9 @@ public:
                     candidates.push(part);
             };
             auto room = free.upper_bound(run.first);
-            if (room == free.end() || room->second > run.first || room->first < run.end) {
+            const bool overlapsChosen = room == free.end() || room->second > run.first || room->first < run.end;
+            if (overlapsChosen) {
+                // Its free parts compete again, each by its own saving.
                 for (; room != free.end() && room->second < run.end; ++room)
                     offer(std::max(run.first, room->second), std::min(run.end, room->first));
                 continue;
@@ -63,6 +71,7 @@ public:
             auto repeat = repeatOf(run);
             const auto last = repeat.first + repeat.count * repeat.length;
             if (repeat.isParallel) {
+                // Branches fold together only between the same neighbours.
                 if (const auto breaks = changesOfNeighbours(repeat); breaks.size() > 2) {
                     for (std::size_t at = 1; at < breaks.size(); ++at)
                         offer(breaks[at - 1], breaks[at]);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/labels.h"
+#include "core/model/node_values.h"
 
 #include <algorithm>
 
@@ -19,7 +20,7 @@ bool haveSameDetail(const Node& one, const Node& other)
         const auto found = node.attributes.find(Attribute::WorkGroupSize);
         return found == node.attributes.end() ? Value() : found->second;
     };
-    return one.detail == other.detail && one.kernel.grid == other.kernel.grid &&
+    return haveSameSummary(one, other) && one.kernel.grid == other.kernel.grid &&
            one.kernel.block == other.kernel.block && groupSize(one) == groupSize(other);
 }
 

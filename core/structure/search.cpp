@@ -41,7 +41,7 @@ Parsed<NodeTest> testFor(const Structure& structure, const Figures& figures, std
     return [&structure, inName, term, isSize](NodeId id) {
         const auto& node = structure.graph->nodes[id];
         return inName[structure.names.numbers[id]] || lowered(kindName(node.kind)) == term ||
-               lowered(isSize ? nodeSubtitle(node) : node.detail).contains(term);
+               lowered(isSize ? nodeSubtitle(node) : nodeDetail(node)).contains(term);
     };
 }
 

@@ -170,10 +170,13 @@ std::map<GpuPair, std::uint64_t> copiesBetweenGpus(const Topology& topology, con
 {
     std::map<GpuPair, std::uint64_t> copies;
     for (const auto& node : graph.nodes) {
-        const auto from = node.peerCopy ? topology.gpuAt(canonicalAddress(node.peerCopy->from)) : std::nullopt;
-        const auto to = node.peerCopy ? topology.gpuAt(canonicalAddress(node.peerCopy->to)) : std::nullopt;
+        const auto& copy = node.as<CopyFacts>();
+        if (copy.gpus.size() != 2 || !copy.bytes)
+            continue;
+        const auto from = topology.gpuAt(canonicalAddress(copy.gpus[0]));
+        const auto to = topology.gpuAt(canonicalAddress(copy.gpus[1]));
         if (from && to && from != to)
-            copies[{*from, *to}] += node.peerCopy->bytes;
+            copies[{*from, *to}] += copy.bytes->count;
     }
     return copies;
 }

@@ -24,7 +24,7 @@ Seen seenIn(const Capture& capture)
 {
     Seen seen;
     const auto& graph = capture.graphs().at(0);
-    seen.hasKnobs = graph.graph->nodes[0].kernel.groupSizeHazard.empty();
+    seen.hasKnobs = !graph.graph->nodes[0].kernel.groupSizeHazard;
     seen.metData = std::ranges::count(graph.samples, Arm::Variant, &Sample::arm) > 0;
     for (const auto& trial : graph.searchTrials)
         for (const auto& each : trial.start.outcome.ruledOut)

@@ -22,10 +22,9 @@ inline Node nodeOfKind(NodeKind kind, const std::string& name = {})
         node.attributes = {
             {Attribute::Priority, {0}}, {Attribute::Cooperative, {0}}, {Attribute::ClusterDimension, {}}};
     } else if (kind == NodeKind::Memcpy) {
-        node.detail = "DtoD 64 B";
-        node.fields = {{"Extent.Width", "64"}, {"Extent.Height", "1"}, {"Extent.Depth", "1"}};
+        node.facts = CopyFacts{MemoryType::Device, MemoryType::Device, ByteCount{64}, {64, 1, 1}};
     } else if (kind == NodeKind::Memset) {
-        node.fields = {{"width", "16"}, {"height", "1"}, {"elementSize", "4"}, {"pitch", "256"}};
+        node.facts = FillFacts{.pitch = 256, .elementSize = 4, .width = 16, .height = 1};
     }
     return node;
 }
@@ -266,9 +265,11 @@ private:
     {
         auto& node = fresh.nodes[id];
         if (node.kind == NodeKind::Memcpy && id % 2 == 0)
-            node.detail = "HtoD 64 B";
-        else if (node.kind == NodeKind::Memcpy || node.kind == NodeKind::Memset)
-            node.fields[1].text = "2";
+            std::get<CopyFacts>(node.facts).from = MemoryType::Host;
+        else if (node.kind == NodeKind::Memcpy)
+            std::get<CopyFacts>(node.facts).extent[1] = 2;
+        else if (node.kind == NodeKind::Memset)
+            std::get<FillFacts>(node.facts).height = 2;
         else if (node.kind != NodeKind::Kernel)
             return false;
         else if (const auto choice = below(3); choice == 0)

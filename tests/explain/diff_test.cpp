@@ -123,10 +123,13 @@ TEST(Diff, WhatOneSourceLacksIsNoChange)
     poor.flags.reset();
     for (auto& node : poor.nodes) {
         node.kernel = {};
+        node.facts = {};
         node.attributes.clear();
-        node.fields = {{"ID", "7"}, {"node handle", "0x10"}};
+        node.fields = {{"ID", "7", FieldRole::Identifier}, {"node handle", "0x10", FieldRole::Identifier}};
     }
-    rich.nodes[0].fields = {{"ID", "8"}, {"node handle", "0x20"}, {"Preferred cluster", "2x1x1"}};
+    rich.nodes[0].fields = {{"ID", "8", FieldRole::Identifier},
+                            {"node handle", "0x20", FieldRole::Identifier},
+                            {"Preferred cluster", "2x1x1"}};
     const auto diff = explained(rich, poor).diff;
     EXPECT_THAT(diff.changes, IsEmpty());
     EXPECT_THAT(diff.notes, ElementsAre(HasSubstr("launch shapes, priority")));

@@ -141,8 +141,14 @@ TEST(Doctor, FindsKernelsThatCannotFillTheDevice)
 TEST(Doctor, FindsKernelsLimitedBySharedMemory)
 {
     auto graph = graphOf("a>b");
-    for (auto& node : graph.nodes)
-        node.kernel = {{4096, 1, 1}, {128, 1, 1}, 40'000, 0, 32, {}, {}, {}, false, {}};
+    for (auto& node : graph.nodes) {
+        node.kernel = {};
+        node.kernel.grid = {4096, 1, 1};
+        node.kernel.block = {128, 1, 1};
+        node.kernel.dynamicSharedBytes = 40'000;
+        node.kernel.staticSharedBytes = 0;
+        node.kernel.registers = 32;
+    }
     graph.nodes[1].attributes[Attribute::Carveout] = {25};
     const auto run = steadyRun(graph);
     EXPECT_THAT(found(run, "shared-memory-limit").nodes, ElementsAre(0));

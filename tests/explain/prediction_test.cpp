@@ -84,18 +84,20 @@ TEST(Prediction, Attributes)
 TEST(Prediction, Parameters)
 {
     auto graph = graphOf("copy>fill");
-    const auto fromHost = with(graph, 0, [](Node& node) { node.detail = "HtoD 64 B"; });
+    const auto fromHost = with(graph, 0, [](Node& node) { std::get<CopyFacts>(node.facts).from = MemoryType::Host; });
     EXPECT_EQ(resultsFor(graph, fromHost), Results({5, 0}, {5, 0}));
-    EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { node.detail = "DtoD 1 KiB"; })), Results());
-    EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { node.peerCopy = {"1", "2", 64}; })),
+    EXPECT_EQ(
+        resultsFor(graph, with(graph, 0, [](Node& node) { std::get<CopyFacts>(node.facts).bytes = ByteCount{1024}; })),
+        Results());
+    EXPECT_EQ(resultsFor(graph, with(graph, 0, [](Node& node) { std::get<CopyFacts>(node.facts).gpus = {"1", "2"}; })),
               Results({5, 0}, {}));
-    const auto twoRows = with(graph, 0, [](Node& node) { node.fields[1].text = "2"; });
+    const auto twoRows = with(graph, 0, [](Node& node) { std::get<CopyFacts>(node.facts).extent[1] = 2; });
     EXPECT_EQ(resultsFor(graph, twoRows), Results({5, 0}, {}));
-    EXPECT_EQ(resultsFor(twoRows, with(twoRows, 0, [](Node& node) { node.fields[0].text = "8"; })),
+    EXPECT_EQ(resultsFor(twoRows, with(twoRows, 0, [](Node& node) { std::get<CopyFacts>(node.facts).extent[0] = 8; })),
               Results({5, 0}, {}));
-    const auto widen = [](Node& node) { node.fields[0].text = "32"; };
+    const auto widen = [](Node& node) { std::get<FillFacts>(node.facts).width = 32; };
     EXPECT_THAT(explained(graph, with(graph, 1, widen)).own()->caveats.at(0).text, HasSubstr("1D fill"));
-    const auto rows = with(graph, 1, [](Node& node) { node.fields[1].text = "4"; });
+    const auto rows = with(graph, 1, [](Node& node) { std::get<FillFacts>(node.facts).height = 4; });
     EXPECT_EQ(resultsFor(rows, with(rows, 1, widen)), Results({5, 1}, {}));
     graph.device = madeUpDevice();
     graph.device->hipVersion = 507;
@@ -106,9 +108,12 @@ TEST(Prediction, AnotherDeviceOrConditional)
 {
     auto graph = with(graphOf("a>b"), 1, [](Node& node) {
         node = nodeOfKind(NodeKind::Conditional);
-        node.detail = "IF";
+        node.facts = ConditionalFacts{ConditionalType::If};
     });
-    EXPECT_EQ(resultsFor(graph, with(graph, 1, [](Node& node) { node.detail = "WHILE"; })).first, (UpdateResult{6, 1}));
+    EXPECT_EQ(
+        resultsFor(graph, with(graph, 1, [](Node& node) { node.facts = ConditionalFacts{ConditionalType::While}; }))
+            .first,
+        (UpdateResult{6, 1}));
     graph.device = madeUpDevice();
     auto elsewhere = graph;
     elsewhere.device->address = "0000:02:00.0";

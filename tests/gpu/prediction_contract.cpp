@@ -100,20 +100,21 @@ private:
             parameters.kernel = {kernel,  blocks,  1,      1, 32, 1, 1, 0, launchWith(1).kernelParams,
                                  nullptr, nullptr, nullptr};
         } else if (node.kind == NodeKind::Memset) {
-            const auto rows = static_cast<std::size_t>(*toInteger(fieldText(node, "height")));
+            const auto rows = static_cast<std::size_t>(*node.as<FillFacts>().height);
             parameters.type = CU_GRAPH_NODE_TYPE_MEMSET;
             parameters.memset = {state + 1024, 256, 0, 4, 16, rows, context};
         } else if (node.kind == NodeKind::Memcpy) {
             parameters.type = CU_GRAPH_NODE_TYPE_MEMCPY;
             parameters.memcpy.copyCtx = context;
             auto& copy = parameters.memcpy.copyParams;
-            copy.srcMemoryType = node.detail.starts_with("H") ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+            copy.srcMemoryType =
+                node.as<CopyFacts>().from == MemoryType::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
             copy.srcHost = m_hostBuffer.data();
             copy.srcDevice = state + 1024;
             copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
             copy.dstDevice = state + 4096;
             copy.WidthInBytes = 64;
-            copy.Height = static_cast<std::size_t>(*toInteger(fieldText(node, "Extent.Height")));
+            copy.Height = static_cast<std::size_t>(node.as<CopyFacts>().extent.at(1));
             copy.Depth = 1;
             copy.srcPitch = copy.dstPitch = 64;
         }

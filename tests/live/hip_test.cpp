@@ -1,3 +1,4 @@
+#include "core/model/labels.h"
 #include "core/model/rules/edit_rules.h"
 #include "tests/live/live.h"
 
@@ -31,7 +32,7 @@ TEST_P(Hip, TheDemoIsCapturedAndEachAttributeGetsThatReleasesAnswer)
     EXPECT_EQ(kernelCount(graph), 9);
     // Breadth first: the fill is the second root.
     EXPECT_EQ(graph.nodes.at(1).kind, NodeKind::Memset);
-    EXPECT_EQ(graph.nodes.at(1).detail, "1 KiB");
+    EXPECT_EQ(nodeDetail(graph.nodes.at(1)), "1 KiB");
     EXPECT_EQ(graph.nodes[2].name, "blur_rows");
     EXPECT_EQ(graph.nodes[2].kernel.grid, (Value{64, 32, 1}));
     EXPECT_EQ(graph.nodes[2].kernel.block, (Value{16, 16, 1}));

@@ -3,6 +3,7 @@
 #include "core/drivers/library.h"
 #include "core/drivers/opencl_api.h"
 #include "core/formats/open_file.h"
+#include "core/model/labels.h"
 #include "tests/opencl/on_pocl.h"
 
 namespace graphtune::test {
@@ -51,7 +52,7 @@ TEST_P(Layer, WhatCannotBeRehearsedIsRisky)
 {
     for (const auto& [name, cause] : {std::pair("svm", "shared virtual memory"), {"large", "copies at most"}}) {
         const auto capture = capturedWithNodeTimes(name);
-        EXPECT_THAT(capture.graphs().at(0).graph->nodes.back().kernel.groupSizeHazard, HasSubstr(cause));
+        EXPECT_THAT(hazardText(capture.graphs().at(0).graph->nodes.back().kernel.groupSizeHazard), HasSubstr(cause));
         const auto refused = expectUnharmed({"run", "--recipe", recipeWith("64")}, useCase(name));
         EXPECT_THAT(refused.errors, AllOf(HasSubstr(cause), HasSubstr("--risky")));
         EXPECT_THAT(expectUnharmed({"run", "--risky", "--recipe", recipeWith("64")}, useCase(name)).errors, IsEmpty());

@@ -47,11 +47,11 @@ TEST(Dump, ReadsEveryVerboseForm)
     EXPECT_EQ(graph.nodes[0].attributes, (std::map<Attribute, Value>{{Attribute::Priority, {-2}},
                                                                      {Attribute::Cooperative, {1}},
                                                                      {Attribute::AccessWindow, {-1, 0, 4096, 60}}}));
-    EXPECT_THAT(graph.nodes[0].fields, Contains(Field{"novelty", "42"}));
-    EXPECT_THAT(graph.nodes[2].fields, Contains(Field{"dstPtr.ptr", "0x3000"}));
-    EXPECT_THAT(graph.nodes[2].fields, Contains(Field{"dstPos.x", "5"}));
-    EXPECT_THAT(graph.nodes[5].fields, Contains(Field{"poolProps.location.id", "3"}));
-    EXPECT_THAT(graph.nodes[6].fields, Contains(Field{"to", "<b>elsewhere</b>"}));
+    EXPECT_THAT(graph.nodes[0].fields, Contains(ListedField{"novelty", "42"}));
+    EXPECT_THAT(graph.nodes[2].fields, Contains(ListedField{"dstPtr.ptr", "0x3000", FieldRole::Identifier}));
+    EXPECT_THAT(graph.nodes[2].fields, Contains(ListedField{"dstPos.x", "5"}));
+    EXPECT_THAT(graph.nodes[5].fields, Contains(ListedField{"poolProps.location.id", "3"}));
+    EXPECT_THAT(graph.nodes[6].fields, Contains(ListedField{"to", "<b>elsewhere</b>"}));
 }
 
 TEST(Dump, ReadsWhatTheDriversOwnCallWrites)
@@ -60,7 +60,7 @@ TEST(Dump, ReadsWhatTheDriversOwnCallWrites)
     const auto graph = dump(readFile(GRAPHTUNE_SOURCE "/tests/data/driver-580.dot")).at(0);
     EXPECT_EQ(graph.nodes.size(), 15);
     EXPECT_EQ(nodeSubtitle(graph.nodes[3]), "DtoD 128 B");
-    EXPECT_THAT(graph.nodes[3].fields, Contains(Field{"Extent.Width", "64"}));
+    EXPECT_THAT(graph.nodes[3].fields, Contains(ListedField{"Extent.Width", "64", FieldRole::Restated}));
     EXPECT_LT(std::ranges::find(graph.edges, Edge{3, 4}), std::ranges::find(graph.edges, Edge{2, 4}));
 }
 
@@ -148,7 +148,7 @@ TEST(CaptureFile, FormatOneOpensWhole)
         EXPECT_EQ(graph.graph->device.value_or(Device()).driver, "PoCL 7.1");
         EXPECT_EQ(graph.graph->edges.size(), 11);
         EXPECT_EQ(nodeSubtitle(graph.graph->nodes.at(3)), "1024x512 in 16x16");
-        EXPECT_THAT(graph.graph->nodes.at(6).kernel.groupSizeHazard, HasSubstr("may depend"));
+        EXPECT_THAT(hazardText(graph.graph->nodes.at(6).kernel.groupSizeHazard), HasSubstr("may depend"));
         EXPECT_EQ(summarize(*graph.graph, trial.start.edits), "work-group 256x1 on 6 nodes");
         EXPECT_EQ(trial.start.outcome.result, UpdateResult());
         EXPECT_EQ(trial.start.outcome.route, Route::UpdatedInPlace);
@@ -189,6 +189,14 @@ nlohmann::json asInFormatOne(nlohmann::json record)
     return record;
 }
 
+/// These keys of a node become typed facts, which the NodeFacts tests check.
+bool heldFactsAsText(const std::string& path)
+{
+    return path.contains("/nodes/") &&
+           std::ranges::any_of(std::array{"/detail", "/fields", "/peerCopy", "/groupSizeHazard"},
+                               [&](const char* key) { return path.ends_with(key); });
+}
+
 // A key that is renamed would be skipped without a word when an older capture is read.
 TEST(CaptureFile, EveryKeyOfEveryFormatIsStillRead)
 {
@@ -200,7 +208,7 @@ TEST(CaptureFile, EveryKeyOfEveryFormatIsStillRead)
             // Later formats add keys.
             for (const auto& change :
                  nlohmann::json::diff(nlohmann::json::parse(line), format == 1 ? asInFormatOne(again) : again))
-                EXPECT_EQ(change["op"], "add") << change;
+                EXPECT_TRUE(change["op"] == "add" || (format < 3 && heldFactsAsText(change["path"]))) << change;
             capture.add(decodeRecord(line));
         }
         EXPECT_EQ(capture.graphs().at(0).samples.size(), 2);

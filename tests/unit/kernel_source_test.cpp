@@ -1,3 +1,4 @@
+#include "core/model/labels.h"
 #include "core/model/rules/kernel_source.h"
 #include "tests/support/checks.h"
 
@@ -6,7 +7,7 @@ namespace {
 
 std::string hazard(const std::string& source, const std::string& options = "")
 {
-    return KernelSource(source, options).groupSizeHazard("k");
+    return hazardText(KernelSource(source, options).groupSizeHazard("k"));
 }
 
 TEST(KernelSource, AKernelOfGlobalIdsIsSafeWhateverElseTheFileHolds)

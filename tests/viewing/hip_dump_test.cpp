@@ -36,7 +36,7 @@ TEST(HipDump, ReadsThePlainForm)
         "subgraph cluster_1 {" + hipNode(5, "rectangle", "5\nHOST", 1) + "}\n");
     std::vector<std::string> nodes;
     std::ranges::transform(graph.nodes, std::back_inserter(nodes),
-                           [](const Node& node) { return nodeTitle(node) + "|" + node.detail; });
+                           [](const Node& node) { return nodeTitle(node) + "|" + nodeDetail(node); });
     EXPECT_EQ(graph.backend, Backend::Hip);
     EXPECT_THAT(nodes, ElementsAre("step|", "Copy|HtoD", "Fill|2 KiB", "Child graph|graph_1", "Semaphore wait|",
                                    "Host function|"));
@@ -55,13 +55,13 @@ TEST(HipDump, ReadsLaunchShapesAndNamesThatAreNotEscaped)
         hipNode(2, "record", "{\nMEMSET\n| {{ID | elementSize | width | height | depth} | {2 | 4 | 64 | 2 | 2}}}"));
     EXPECT_EQ(nodeSubtitle(graph.nodes[0]), "2x3 blocks of 64");
     EXPECT_EQ(graph.nodes[0].kernel.dynamicSharedBytes, 128);
-    EXPECT_THAT(graph.nodes[0].fields, Contains(Field{"StreamId", "1"}));
+    EXPECT_THAT(graph.nodes[0].fields, Contains(ListedField{"StreamId", "1", FieldRole::Identifier}));
     EXPECT_EQ(graph.nodes[1].name, name);
     EXPECT_EQ(nodeTitle(graph.nodes[1]), "apply");
     EXPECT_EQ(graph.nodes[1].kernel.dynamicSharedBytes, 16);
     EXPECT_EQ(graph.nodes[1].attributes.at(Attribute::Priority), Value{0});
-    EXPECT_THAT(graph.nodes[1].fields, Contains(Field{"remaining threads", "7x0x0"}));
-    EXPECT_EQ(graph.nodes[2].detail, "1 KiB");
+    EXPECT_THAT(graph.nodes[1].fields, Contains(ListedField{"remaining threads", "7x0x0"}));
+    EXPECT_EQ(nodeDetail(graph.nodes[2]), "1 KiB");
 }
 
 TEST(HipDump, SegmentsAreNotChildGraphs)

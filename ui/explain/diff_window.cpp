@@ -239,7 +239,7 @@ void DiffWindow::setExplanation(std::shared_ptr<const Explanation> explanation)
     setOrHide(m_answer, answered ? wrappable(driverAnswer(*m_explanation, *m_choices.answer)) : QString());
     m_nodePriority->setVisible(m_explanation && !m_explanation->oldGraph->flags &&
                                std::ranges::any_of(m_explanation->diff.changes, [](const Change& change) {
-                                   return change.what.field == describe(Attribute::Priority).key;
+                                   return change.attribute == Attribute::Priority;
                                }));
     QStringList notes;
     if (m_explanation) {

@@ -19,11 +19,12 @@ QWidget* makePredictionView(const Prediction& prediction, const Graph& fresh)
                           : prediction.caveats.empty()   ? Role::Good
                                                          : Role::Caution);
     rows->addRow(result);
-    for (const auto& [caption, text] : predictionDetails(prediction, fresh)) {
-        auto* name = new QLabel(qs(caption));
-        auto* label =
-            makeLabel(wrappable(text), caption == "Unknown" ? Emphasis::Quiet : Emphasis::Normal, caption.c_str());
-        setTextColour(name, caption == "Warning" ? Role::Caution : Role::QuietText);
+    for (const auto& detail : predictionDetails(prediction, fresh)) {
+        auto* name = new QLabel(qs(detail.name));
+        auto* label = makeLabel(wrappable(detail.text),
+                                detail.kind == PredictionDetail::Kind::Unknown ? Emphasis::Quiet : Emphasis::Normal,
+                                detail.name.c_str());
+        setTextColour(name, detail.kind == PredictionDetail::Kind::Caveat ? Role::Caution : Role::QuietText);
         for (auto* each : {name, label})
             each->setAlignment(Qt::AlignTop);
         rows->addRow(name, label);

@@ -2,7 +2,6 @@
 
 #include "core/agent/guard.h"
 #include "core/agent/handle_map.h"
-#include "core/base/text.h"
 #include "core/drivers/cuda_attributes.h"
 
 #include <dlfcn.h>
@@ -25,12 +24,12 @@ EdgeKind edgeKindOf(const CUgraphEdgeData& data)
     return data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC ? EdgeKind::Programmatic : EdgeKind::Full;
 }
 
-char memoryLetter(CUmemorytype type)
+MemoryType memoryTypeOf(CUmemorytype type)
 {
-    return type == CU_MEMORYTYPE_HOST     ? 'H'
-           : type == CU_MEMORYTYPE_ARRAY  ? 'A'
-           : type == CU_MEMORYTYPE_DEVICE ? 'D'
-                                          : 'U';
+    return type == CU_MEMORYTYPE_HOST     ? MemoryType::Host
+           : type == CU_MEMORYTYPE_ARRAY  ? MemoryType::Array
+           : type == CU_MEMORYTYPE_DEVICE ? MemoryType::Device
+                                          : MemoryType::Unified;
 }
 
 /// The library's file name carries the driver's exact version, which no driver call gives.
@@ -85,7 +84,7 @@ Device readDevice(CUdevice device)
             .setAsideBytes = hasSetAside ? std::optional<std::int64_t>(setAside) : std::nullopt};
 }
 
-std::optional<PeerCopy> readPeerCopy(const CUDA_MEMCPY3D& copy)
+CopyFacts readCopy(const CUDA_MEMCPY3D& copy)
 {
     const auto deviceOf = [](CUmemorytype type, CUdeviceptr pointer) {
         int ordinal = 0;
@@ -98,22 +97,13 @@ std::optional<PeerCopy> readPeerCopy(const CUDA_MEMCPY3D& copy)
     };
     const int from = deviceOf(copy.srcMemoryType, copy.srcDevice);
     const int to = deviceOf(copy.dstMemoryType, copy.dstDevice);
-    if (from < 0 || to < 0 || from == to)
-        return std::nullopt;
-    return PeerCopy{cuda().deviceAddress(from), cuda().deviceAddress(to), copy.WidthInBytes * copy.Height * copy.Depth};
-}
-
-Node copyNode(const CUDA_MEMCPY3D& copy)
-{
-    Node node;
-    node.detail = fmt::format("{}to{} {}", memoryLetter(copy.srcMemoryType), memoryLetter(copy.dstMemoryType),
-                              formatBytes(copy.WidthInBytes * copy.Height * copy.Depth));
-    node.peerCopy = readPeerCopy(copy);
-    // Named as in a dump.
-    node.fields = {{"Extent.Width", std::to_string(copy.WidthInBytes)},
-                   {"Extent.Height", std::to_string(copy.Height)},
-                   {"Extent.Depth", std::to_string(copy.Depth)}};
-    return node;
+    CopyFacts facts{memoryTypeOf(copy.srcMemoryType), memoryTypeOf(copy.dstMemoryType),
+                    ByteCount{copy.WidthInBytes * copy.Height * copy.Depth}};
+    for (const auto extent : {copy.WidthInBytes, copy.Height, copy.Depth})
+        facts.extent.push_back(static_cast<std::int64_t>(extent));
+    if (from >= 0 && to >= 0 && from != to)
+        facts.gpus = {cuda().deviceAddress(from), cuda().deviceAddress(to)};
+    return facts;
 }
 
 bool isDriversAttribute(const AttributeInfo& info)
@@ -153,30 +143,29 @@ public:
         if (CUDA_MEMSET_NODE_PARAMS fill{};
             kind == NodeKind::Memset && cuda().cuGraphMemsetNodeGetParams(handle, &fill) == CUDA_SUCCESS)
             return fillNode(fill.elementSize, fill.width, fill.height, fill.pitch);
-        if (CUDA_MEMCPY3D copy{};
-            kind == NodeKind::Memcpy && cuda().cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
-            return copyNode(copy);
-        node.detail = detailOf(handle, kind);
+        node.facts = factsOf(handle, kind);
         return node;
     }
 
 private:
-    static std::string detailOf(CUgraphNode handle, NodeKind kind)
+    static KindFacts factsOf(CUgraphNode handle, NodeKind kind)
     {
+        if (CUDA_MEMCPY3D copy{};
+            kind == NodeKind::Memcpy && cuda().cuGraphMemcpyNodeGetParams(handle, &copy) == CUDA_SUCCESS)
+            return readCopy(copy);
         if (CUDA_MEM_ALLOC_NODE_PARAMS block{};
             kind == NodeKind::MemAlloc && cuda().cuGraphMemAllocNodeGetParams(handle, &block) == CUDA_SUCCESS)
-            return formatBytes(block.bytesize);
+            return AllocationFacts{{block.bytesize}};
         if (CUDA_BATCH_MEM_OP_NODE_PARAMS batch{};
             kind == NodeKind::BatchMemOp && cuda().cuGraphBatchMemOpNodeGetParams(handle, &batch) == CUDA_SUCCESS)
-            return counted(batch.count, "operation");
+            return BatchFacts{batch.count};
         if (kind != NodeKind::Conditional)
             return {};
         const auto known = immortal<Conditionals>().find(handle);
-        if (!known)
-            return "bodies unknown";
-        return known->type == CU_GRAPH_COND_TYPE_IF      ? "IF"
-               : known->type == CU_GRAPH_COND_TYPE_WHILE ? "WHILE"
-                                                         : "SWITCH";
+        return ConditionalFacts{!known                                    ? ConditionalType::Unseen
+                                : known->type == CU_GRAPH_COND_TYPE_IF    ? ConditionalType::If
+                                : known->type == CU_GRAPH_COND_TYPE_WHILE ? ConditionalType::While
+                                                                          : ConditionalType::Switch};
     }
 
     Node readKernel(CUgraphNode handle)

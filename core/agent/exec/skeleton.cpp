@@ -2,7 +2,6 @@
 
 #include "core/agent/exec/process_facts.h"
 #include "core/base/hash.h"
-#include "core/base/text.h"
 
 #include <algorithm>
 
@@ -152,11 +151,7 @@ PackedGraph describeGraph(const Runtime& runtime, const Skeleton& skeleton, std:
 Node fillNode(std::size_t elementSize, std::size_t width, std::size_t height, std::size_t pitch)
 {
     Node node;
-    node.detail = formatBytes(elementSize * width * height);
-    node.fields = {{"pitch", std::to_string(pitch)},
-                   {"elementSize", std::to_string(elementSize)},
-                   {"width", std::to_string(width)},
-                   {"height", std::to_string(height)}};
+    node.facts = FillFacts{ByteCount{elementSize * width * height}, pitch, elementSize, width, height};
     return node;
 }
 

@@ -1,7 +1,6 @@
 #include "core/agent/guard.h"
 #include "core/agent/opencl/buffers.h"
 #include "core/agent/slots.h"
-#include "core/base/text.h"
 
 namespace graphtune {
 namespace {
@@ -61,17 +60,17 @@ Argument kept(size_t number)
     return {.number = number};
 }
 
-std::string pixels(Triple region)
+ImageFacts pixels(Triple region)
 {
-    return fmt::format("{}x{}x{} pixels", region[0], region[1], region[2]);
+    return {Value(region, region + 3)};
 }
 
-RecordedCommand command(NodeKind kind, Operation operation, std::string detail, auto... arguments)
+RecordedCommand command(NodeKind kind, Operation operation, KindFacts facts, auto... arguments)
 {
     RecordedCommand recorded;
     recorded.kind = kind;
     recorded.operation = operation;
-    recorded.detail = std::move(detail);
+    recorded.facts = std::move(facts);
     recorded.arguments = {kept(arguments)...};
     return recorded;
 }
@@ -80,17 +79,19 @@ RecordedCommand command(NodeKind kind, Operation operation, std::string detail, 
 
 RecordedCommand barrier()
 {
-    return command(NodeKind::Barrier, Operation::None, "");
+    return command(NodeKind::Barrier, Operation::None, {});
 }
 RecordedCommand copyBuffer(cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset, size_t size)
 {
-    return command(NodeKind::Memcpy, Operation::CopyBuffer, formatBytes(size), from, to, fromOffset, toOffset, size);
+    return command(NodeKind::Memcpy, Operation::CopyBuffer, CopyFacts{.bytes = ByteCount{size}}, from, to, fromOffset,
+                   toOffset, size);
 }
 RecordedCommand copyBufferRect(cl_mem from, cl_mem to, Triple fromOrigin, Triple toOrigin, Triple region,
                                size_t fromRow, size_t fromSlice, size_t toRow, size_t toSlice)
 {
-    return command(NodeKind::Memcpy, Operation::CopyBufferRect, formatBytes(region[0] * region[1] * region[2]), from,
-                   to, fromOrigin, toOrigin, region, fromRow, fromSlice, toRow, toSlice);
+    return command(NodeKind::Memcpy, Operation::CopyBufferRect,
+                   CopyFacts{.bytes = ByteCount{region[0] * region[1] * region[2]}}, from, to, fromOrigin, toOrigin,
+                   region, fromRow, fromSlice, toRow, toSlice);
 }
 RecordedCommand copyBufferToImage(cl_mem from, cl_mem to, size_t fromOffset, Triple toOrigin, Triple region)
 {
@@ -108,8 +109,8 @@ RecordedCommand copyImageToBuffer(cl_mem from, cl_mem to, Triple fromOrigin, Tri
 }
 RecordedCommand fillBuffer(cl_mem buffer, const void* pattern, size_t patternSize, size_t offset, size_t size)
 {
-    return command(NodeKind::Memset, Operation::FillBuffer, formatBytes(size), buffer, pointee(pattern, patternSize),
-                   patternSize, offset, size);
+    return command(NodeKind::Memset, Operation::FillBuffer, FillFacts{ByteCount{size}}, buffer,
+                   pointee(pattern, patternSize), patternSize, offset, size);
 }
 RecordedCommand fillImage(cl_mem image, const void* colour, Triple origin, Triple region)
 {
@@ -119,11 +120,12 @@ RecordedCommand fillImage(cl_mem image, const void* colour, Triple origin, Tripl
 }
 RecordedCommand copySvm(void* to, const void* from, size_t size)
 {
-    return command(NodeKind::Memcpy, Operation::SharedVirtualMemory, formatBytes(size), to, from, size);
+    return command(NodeKind::Memcpy, Operation::SharedVirtualMemory, CopyFacts{.bytes = ByteCount{size}}, to, from,
+                   size);
 }
 RecordedCommand fillSvm(void* start, const void* pattern, size_t patternSize, size_t size)
 {
-    return command(NodeKind::Memset, Operation::SharedVirtualMemory, formatBytes(size), start,
+    return command(NodeKind::Memset, Operation::SharedVirtualMemory, FillFacts{ByteCount{size}}, start,
                    pointee(pattern, patternSize), patternSize, size);
 }
 

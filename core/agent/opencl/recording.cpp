@@ -2,7 +2,7 @@
 
 #include "core/model/rules/kernel_source.h"
 
-#include <fmt/ranges.h>
+#include <algorithm>
 
 namespace graphtune {
 namespace {
@@ -33,9 +33,9 @@ void describeSizes(const KernelCommand& command, Node& node)
 {
     node.attributes[Attribute::WorkGroupSize] = Value(command.local.begin(), command.local.end());
     node.kernel.grid.assign(command.global.begin(), command.global.end());
-    node.fields.clear();
+    node.kernel.globalOffset.clear();
     if (std::ranges::any_of(command.offset, std::identity()))
-        node.fields.push_back({"Global offset", fmt::format("{}", fmt::join(command.offset, ", "))});
+        node.kernel.globalOffset.assign(command.offset.begin(), command.offset.end());
 }
 
 class KernelDescriber {
@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    std::string hazardOf(cl_program program, cl_device_id device, const std::string& name)
+    GroupSizeHazard hazardOf(cl_program program, cl_device_id device, const std::string& name)
     {
         if (!m_sources.contains(program))
             m_sources.try_emplace(program, infoText(cl().clGetProgramInfo, program, CL_PROGRAM_SOURCE),
@@ -71,7 +71,7 @@ private:
     }
 
     std::map<cl_program, KernelSource> m_sources;
-    std::map<std::pair<cl_program, std::string>, std::string> m_hazards;
+    std::map<std::pair<cl_program, std::string>, GroupSizeHazard> m_hazards;
 };
 
 void recordOnce(const RecordedCommand& command, NodeId id, const CommandSlot& slot, const Edits& edits)
@@ -181,7 +181,7 @@ std::vector<Edge> Recording::edges() const
     return edges;
 }
 
-Graph Recording::describe(const std::string& rehearsalObstacle) const
+Graph Recording::describe(const GroupSizeHazard& rehearsalObstacle) const
 {
     Graph graph;
     graph.backend = Backend::OpenCl;
@@ -192,12 +192,12 @@ Graph Recording::describe(const std::string& rehearsalObstacle) const
     for (const auto& command : m_commands) {
         auto& node = graph.nodes.emplace_back();
         node.kind = command.kind;
-        node.detail = command.detail;
+        node.facts = command.facts;
         if (!command.kernel)
             continue;
         kernels.describe(*command.kernel, deviceOf(queueOf(command)), node);
-        if (node.kernel.groupSizeHazard.empty() && !rehearsalObstacle.empty())
-            node.kernel.groupSizeHazard = "Another size cannot be rehearsed. " + rehearsalObstacle;
+        if (!node.kernel.groupSizeHazard)
+            node.kernel.groupSizeHazard = rehearsalObstacle;
     }
     return graph;
 }

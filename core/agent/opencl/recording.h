@@ -18,7 +18,7 @@ struct KernelCommand {
 
 struct RecordedCommand {
     NodeKind kind = NodeKind::Unknown;
-    std::string detail;
+    KindFacts facts;
     std::optional<KernelCommand> kernel;
     // For the other kinds that we know.
     rehearsal::Operation operation = rehearsal::Operation::None;
@@ -47,8 +47,8 @@ public:
     /// After an update that followUpdate() could not follow.
     void markStale() { m_stale = true; }
 
-    /// `rehearsalObstacle` makes each change of a size risky, unless it is empty.
-    Graph describe(const std::string& rehearsalObstacle) const;
+    /// `rehearsalObstacle` makes each change of a size risky, if there is one.
+    Graph describe(const GroupSizeHazard& rehearsalObstacle) const;
 
     /// Why no replica can be trusted to do the same as the program's buffer; empty if one can.
     std::string blocker() const;

@@ -1,7 +1,7 @@
 #include "core/agent/opencl/stage_plan.h"
 
 #include "core/agent/opencl/memory_objects.h"
-#include "core/base/text.h"
+#include "core/model/labels.h"
 
 namespace graphtune {
 namespace {
@@ -9,6 +9,12 @@ namespace {
 /// A rehearsal holds up to six copies of a memory object at once.
 constexpr std::uint64_t mostRehearsedBytes = 512 << 20;
 constexpr std::uint64_t deviceMemoryParts = 16;
+
+struct CannotRehearse : Error {
+    explicit CannotRehearse(GroupSizeHazard why) : Error("{}", rehearsalObstacleText(why)), obstacle(why) {}
+
+    GroupSizeHazard obstacle;
+};
 
 rehearsal::Image imageOf(cl_mem memory, cl_mem_object_type type)
 {
@@ -40,7 +46,7 @@ StagePlan::StagePlan(const Recording& recording) : device(deviceOf(recording.fir
     if (const auto blocker = recording.blocker(); !blocker.empty())
         throw Error("{}", blocker);
     if (!recording.hasOneQueue())
-        throw Error("The buffer spans several queues.");
+        throw CannotRehearse({GroupSizeHazard::Cause::SeveralQueues});
     stage.loader = loaderFile();
     stage.device = describeDevice(device);
     stage.stackBytes = defaultStackBytes();
@@ -50,8 +56,7 @@ StagePlan::StagePlan(const Recording& recording) : device(deviceOf(recording.fir
         std::min(mostRehearsedBytes,
                  infoValue<cl_ulong>(cl().clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE) / deviceMemoryParts);
     if (bytes > limit)
-        throw Error("The buffer uses {} of memory, and a rehearsal copies at most {} here.", formatBytes(bytes),
-                    formatBytes(limit));
+        throw CannotRehearse({GroupSizeHazard::Cause::TooMuchMemory, std::pair(bytes, limit)});
 }
 
 rehearsal::Command StagePlan::staged(const RecordedCommand& recorded)
@@ -72,7 +77,7 @@ rehearsal::Command StagePlan::staged(const RecordedCommand& recorded)
         command.local = launch->local;
     }
     if (command.operation == rehearsal::Operation::SharedVirtualMemory)
-        throw Error("The buffer uses shared virtual memory, which cannot be copied to another process.");
+        throw CannotRehearse({GroupSizeHazard::Cause::SharedVirtualMemory});
     for (auto& argument : command.arguments)
         if (argument.kind == rehearsal::Argument::Kind::Memory)
             argument.number = positionOf(reinterpret_cast<cl_mem>(argument.number));
@@ -87,7 +92,7 @@ std::uint32_t StagePlan::positionOf(cl_mem memory)
         return infoValue<T>(cl().clGetMemObjectInfo, memory, name);
     };
     if (!isMemoryObject(memory))
-        throw Error("The buffer uses a memory object that comes from an extension, or has been released.");
+        throw CannotRehearse({GroupSizeHazard::Cause::ForeignMemory});
     constexpr cl_mem_flags kernelAccess = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
     rehearsal::Memory copy;
     copy.flags = ask(cl_mem_flags(), CL_MEM_FLAGS) & kernelAccess;
@@ -95,7 +100,7 @@ std::uint32_t StagePlan::positionOf(cl_mem memory)
     auto* parent = ask(cl_mem(), CL_MEM_ASSOCIATED_MEMOBJECT);
     if (const auto type = ask(cl_mem_object_type(), CL_MEM_TYPE); type != CL_MEM_OBJECT_BUFFER) {
         if (parent)
-            throw Error("The buffer uses an image that shares another object's memory.");
+            throw CannotRehearse({GroupSizeHazard::Cause::AliasedImage});
         const auto& region = copy.image.emplace(imageOf(memory, type)).region;
         copy.content.bytes = region[0] * region[1] * region[2] *
                              infoValue<std::size_t>(cl().clGetImageInfo, memory, CL_IMAGE_ELEMENT_SIZE);
@@ -109,14 +114,16 @@ std::uint32_t StagePlan::positionOf(cl_mem memory)
     return m_positions[memory] = memories.size() - 1;
 }
 
-std::string rehearsalObstacle(const Recording& recording)
+GroupSizeHazard rehearsalObstacle(const Recording& recording)
 try {
     // A blocked buffer takes no edits at all, and says so itself.
     if (recording.blocker().empty())
         std::ignore = StagePlan(recording);
     return {};
-} catch (const Error& error) {
-    return error.what();
+} catch (const CannotRehearse& error) {
+    return error.obstacle;
+} catch (const Error&) {
+    return {GroupSizeHazard::Cause::Undescribed};
 }
 
 } // namespace graphtune

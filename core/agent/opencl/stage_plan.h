@@ -23,7 +23,7 @@ private:
     std::map<cl_mem, std::uint32_t> m_positions;
 };
 
-/// Why the buffer cannot be rehearsed, as far as that shows without trying; empty if it can.
-std::string rehearsalObstacle(const Recording& recording);
+/// Why the buffer cannot be rehearsed, as far as that shows without trying.
+GroupSizeHazard rehearsalObstacle(const Recording& recording);
 
 } // namespace graphtune

@@ -53,7 +53,7 @@ public:
             listEdgeKinds();
         std::ranges::stable_sort(m_diff.changes, {}, &Change::newNode);
         std::ranges::stable_sort(m_diff.reordered, {}, [](const Change& change) {
-            return std::pair(change.what.field == creationOrder, change.newNode);
+            return std::pair(change.inCreationOrder, change.newNode);
         });
     }
 
@@ -88,18 +88,20 @@ private:
                  fresh,
                  {"kind", lowered(kindName(m_old[old].kind)), lowered(kindName(m_new[fresh].kind))}});
         } else {
-            for (auto& field : m_comparer.differences(m_old[old], m_new[fresh]))
-                m_diff.changes.push_back({ChangeKind::Changed, old, fresh, std::move(field)});
+            for (auto& [what, attribute, ofFunction] : m_comparer.differences(m_old[old], m_new[fresh]))
+                m_diff.changes.push_back({ChangeKind::Changed, old, fresh, std::move(what), attribute, ofFunction});
             listBodies(old, fresh);
         }
         if (!m_edgesKnown)
             return;
         if (const auto rewiring = m_rewiring.of(fresh); rewiring.any())
-            m_diff.changes.push_back(
-                {ChangeKind::Rewired,
-                 old,
-                 fresh,
-                 {"dependencies", mentionAll(m_new.graph, rewiring.lost), mentionAll(m_new.graph, rewiring.gained)}});
+            m_diff.changes.push_back({.kind = ChangeKind::Rewired,
+                                      .oldNode = old,
+                                      .newNode = fresh,
+                                      .what = {"dependencies", mentionAll(m_new.graph, rewiring.lost),
+                                               mentionAll(m_new.graph, rewiring.gained)},
+                                      .gainsDependencies = !rewiring.gained.empty(),
+                                      .losesDependencies = !rewiring.lost.empty()});
         else
             listOrder(fresh, "order of dependencies", m_old.links.before[old], m_new.links.before[fresh]);
     }
@@ -136,10 +138,11 @@ private:
                 continue;
             const NodeId fresh = m_pairing.newOf[olds[at]];
             m_diff.reordered.push_back(
-                {ChangeKind::Reordered,
-                 olds[at],
-                 fresh,
-                 {std::string(creationOrder), fmt::format("node {}", olds[at]), fmt::format("node {}", fresh)}});
+                {.kind = ChangeKind::Reordered,
+                 .oldNode = olds[at],
+                 .newNode = fresh,
+                 .what = {"order of creation", fmt::format("node {}", olds[at]), fmt::format("node {}", fresh)},
+                 .inCreationOrder = true});
         }
     }
 
@@ -224,10 +227,10 @@ std::string changeDetail(const Change& change, const IndexedGraph& old, const In
 {
     const auto& [field, before, after] = change.what;
     if (change.kind == ChangeKind::Rewired)
-        return before == "nothing"  ? "now waits for " + after
-               : after == "nothing" ? "no longer waits for " + before
-                                    : fmt::format("waits for {} instead of {}", after, before);
-    if (field == "function" && nodeTitle(old[*change.oldNode]) != nodeTitle(fresh[*change.newNode]))
+        return !change.losesDependencies   ? "now waits for " + after
+               : !change.gainsDependencies ? "no longer waits for " + before
+                                           : fmt::format("waits for {} instead of {}", after, before);
+    if (change.ofFunction && nodeTitle(old[*change.oldNode]) != nodeTitle(fresh[*change.newNode]))
         return fmt::format("function: {} → {}", nodeTitle(old[*change.oldNode]), nodeTitle(fresh[*change.newNode]));
     if (change.oldNode && change.newNode)
         return fmt::format("{}: {} → {}", field, before, after);

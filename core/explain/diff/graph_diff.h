@@ -12,11 +12,14 @@ struct Change {
     ChangeKind kind = ChangeKind::Changed;
     std::optional<NodeId> oldNode;
     std::optional<NodeId> newNode;
-    FieldChange what = {}; ///< Empty for a node that was added or removed.
+    FieldChange what = {};                   ///< Empty for a node that was added or removed.
+    std::optional<Attribute> attribute = {}; ///< If that is what changed.
+    bool ofFunction = false;
+    bool gainsDependencies = false; ///< These two are for a rewired node.
+    bool losesDependencies = false;
+    /// The node itself was added earlier or later. These come last, because CUDA does not pair by that.
+    bool inCreationOrder = false;
 };
-
-/// The field of a node that was added earlier or later. These come last, because CUDA does not pair by it.
-constexpr std::string_view creationOrder = "order of creation";
 
 struct GraphDiff {
     Pairing pairing;

@@ -1,3 +1,10 @@
+// The matcher decides which node of an old body is which node of a new one.
+//
+// Each node has a key for each likeness: a hash of the node alone, or of the node and some of its surroundings. A plan
+// is a list of steps from strict likenesses to loose ones, and a step pairs the unpaired nodes whose keys are equal.
+// Pairs then spread: the neighbours of two paired nodes are compared among themselves, where a key that is common in
+// the body is often unique. Candidates that a step cannot tell apart form a tie, which is broken one pair at a time,
+// and only when nothing else can spread.
 #include "core/explain/diff/matcher.h"
 
 #include "core/explain/diff/subsequence.h"

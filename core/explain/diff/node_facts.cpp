@@ -1,7 +1,9 @@
 #include "core/explain/diff/node_facts.h"
 
+#include "core/base/overloaded.h"
 #include "core/base/text.h"
 #include "core/model/labels.h"
+#include "core/model/node_values.h"
 
 #include <fmt/ranges.h>
 
@@ -15,15 +17,6 @@ Digest hashOf(std::string_view text)
     return std::hash<std::string_view>()(text);
 }
 
-/// Without trailing ones, so that 8 equals 8x1x1.
-std::span<const std::int64_t> significant(const Value& extents)
-{
-    std::span<const std::int64_t> rest = extents;
-    while (rest.size() > 1 && rest.back() == 1)
-        rest = rest.first(rest.size() - 1);
-    return rest;
-}
-
 Digest withNumbers(Digest hash, std::span<const std::int64_t> numbers)
 {
     for (const auto number : numbers)
@@ -31,36 +24,68 @@ Digest withNumbers(Digest hash, std::span<const std::int64_t> numbers)
     return mixed(hash, numbers.size());
 }
 
-bool isIdentifier(const Field& field)
+/// A dump describes a child graph by its number, which means nothing in another file.
+bool hasComparedSummary(const Node& node)
 {
-    const std::string_view name = field.name;
-    return name == "ID" || name == sourceNodeField || name.ends_with("andle") || name.starts_with("Stream") ||
-           name.ends_with("ptr") || field.text.starts_with("graph_") ||
-           (field.text.starts_with("0x") && name != "value");
+    return node.kind != NodeKind::Kernel && node.kind != NodeKind::ChildGraph && !summaryOf(node, false).empty();
 }
 
-/// A dump describes a child graph by its number, which means nothing in another file.
-std::string_view comparedDetail(const Node& node)
+FieldChange summaryChange(const Node& old, const Node& fresh)
 {
-    return node.kind == NodeKind::ChildGraph ? std::string_view() : node.detail;
+    FieldChange change{"detail", nodeDetail(old), nodeDetail(fresh)};
+    const auto before = bytesOf(old);
+    const auto after = bytesOf(fresh);
+    // The detail rounds sizes, so it cannot show a small change of one.
+    if (before && after && summaryOf(old, true) == summaryOf(fresh, true))
+        change = {"bytes", std::to_string(before->count), std::to_string(after->count)};
+    return change;
 }
 
 std::string peersOf(const Node& node)
 {
-    return node.peerCopy ? node.peerCopy->from + " to " + node.peerCopy->to : "none";
+    const auto& gpus = node.as<CopyFacts>().gpus;
+    return gpus.empty() ? "none" : fmt::to_string(fmt::join(gpus, " to "));
+}
+
+/// Pairs two nodes' facts by name, the nth of a name with the nth. `missingCounts` makes a change of one that has no
+/// twin.
+template <typename Fact>
+void compareNamesakes(const std::vector<Fact>& old, const std::vector<Fact>& fresh, bool missingCounts,
+                      std::vector<Difference>& changes)
+{
+    const auto textOf =
+        Overloaded{[](const ListedField& field) { return field.text; },
+                   [](const NamedValue& named) { return fmt::to_string(fmt::join(named.value, ", ")); }};
+    for (const bool fromOld : {true, false}) {
+        const auto& others = fromOld ? fresh : old;
+        std::map<std::string_view, std::size_t> repeats;
+        for (const auto& fact : fromOld ? old : fresh) {
+            if constexpr (std::same_as<Fact, ListedField>)
+                if (fact.role != FieldRole::Compared)
+                    continue;
+            auto skipped = repeats[fact.name]++;
+            const auto twin = std::ranges::find_if(
+                others, [&](const Fact& each) { return each.name == fact.name && skipped-- == 0; });
+            if (twin == others.end() && missingCounts)
+                changes.push_back(
+                    {{std::string(fact.name), fromOld ? textOf(fact) : "none", fromOld ? "none" : textOf(fact)}});
+            else if (twin != others.end() && fromOld && *twin != fact)
+                changes.push_back({{std::string(fact.name), textOf(fact), textOf(*twin)}});
+        }
+    }
 }
 
 void compareLaunches(const KernelFacts& old, const KernelFacts& fresh, bool sameFunction,
-                     std::vector<FieldChange>& changes)
+                     std::vector<Difference>& changes)
 {
     const auto extents = [&](const char* field, const Value& before, const Value& after) {
         if (!before.empty() && !after.empty() && !std::ranges::equal(significant(before), significant(after)))
-            changes.push_back({field, fmt::to_string(fmt::join(significant(before), "x")),
-                               fmt::to_string(fmt::join(significant(after), "x"))});
+            changes.push_back({{field, fmt::to_string(fmt::join(significant(before), "x")),
+                                fmt::to_string(fmt::join(significant(after), "x"))}});
     };
     const auto number = [&](const char* field, const auto& before, const auto& after) {
         if (before && after && before != after)
-            changes.push_back({field, std::to_string(*before), std::to_string(*after)});
+            changes.push_back({{field, std::to_string(*before), std::to_string(*after)}});
     };
     extents("grid", old.grid, fresh.grid);
     extents("block", old.block, fresh.block);
@@ -80,8 +105,11 @@ NodeComparer::Known::Known(const Graph& graph)
         for (const auto& [attribute, value] : node.attributes)
             attributes.insert(attribute);
         for (const auto& field : node.fields)
-            if (!isIdentifier(field))
+            if (field.role == FieldRole::Compared)
                 fields.insert(field.name);
+        for (const auto& named : namedValuesOf(node))
+            fields.insert(named.name);
+        roundedSizes |= hasRoundedSize(node);
     }
 }
 
@@ -109,10 +137,17 @@ Digest NodeComparer::labelOf(const Node& node, Digest name) const
     for (const auto& [attribute, value] : node.attributes)
         if (m_old.attributes.contains(attribute) && m_new.attributes.contains(attribute))
             label = withNumbers(label, value);
+    const auto bothGive = [&](std::string_view fact) {
+        return m_old.fields.contains(fact) && m_new.fields.contains(fact);
+    };
     for (const auto& field : node.fields)
-        if (!isIdentifier(field) && m_old.fields.contains(field.name) && m_new.fields.contains(field.name))
+        if (field.role == FieldRole::Compared && bothGive(field.name))
             label = mixed(label, hashOf(field.text));
-    return mixed(label, hashOf(comparedDetail(node)));
+    for (const auto& named : namedValuesOf(node))
+        if (bothGive(named.name))
+            label = withNumbers(label, named.value);
+    return withNumbers(label,
+                       hasComparedSummary(node) ? summaryOf(node, m_old.roundedSizes || m_new.roundedSizes) : Value());
 }
 
 std::vector<Signature> NodeComparer::signaturesOf(const Graph& graph)
@@ -131,46 +166,40 @@ std::vector<Signature> NodeComparer::signaturesOf(const Graph& graph)
     return signatures;
 }
 
-std::vector<FieldChange> NodeComparer::differences(const Node& old, const Node& fresh)
+std::vector<Difference> NodeComparer::differences(const Node& old, const Node& fresh)
 {
-    std::vector<FieldChange> changes;
+    std::vector<Difference> changes;
     const bool sameFunction =
         old.name == fresh.name || old.name.empty() || fresh.name.empty() || functionOf(old) == functionOf(fresh);
     if (!sameFunction)
         changes.push_back(
-            {old.kind == NodeKind::Kernel ? "function" : "name", demangled(old.name), demangled(fresh.name)});
+            {{old.kind == NodeKind::Kernel ? "function" : "name", demangled(old.name), demangled(fresh.name)},
+             {},
+             old.kind == NodeKind::Kernel});
     compareLaunches(old.kernel, fresh.kernel, sameFunction, changes);
     for (const auto& [attribute, before] : old.attributes)
         if (const auto after = fresh.attributes.find(attribute);
             after != fresh.attributes.end() && after->second != before)
-            changes.push_back({std::string(describe(attribute).key), formatValue(attribute, before),
-                               formatValue(attribute, after->second)});
+            changes.push_back({{std::string(describe(attribute).key), formatValue(attribute, before),
+                                formatValue(attribute, after->second)},
+                               attribute});
 
+    const auto firstField = changes.size();
     // Only a driver leaves out a field because it is not set.
-    const auto compareFields = [&](const Node& one, const Node& other, bool fromOld) {
-        std::map<std::string_view, std::size_t> repeats;
-        for (const auto& field : one.fields) {
-            if (isIdentifier(field))
-                continue;
-            auto skipped = repeats[field.name]++;
-            const auto twin = std::ranges::find_if(
-                other.fields, [&](const Field& each) { return each.name == field.name && skipped-- == 0; });
-            if (twin == other.fields.end() && m_bothFromDrivers)
-                changes.push_back({field.name, fromOld ? field.text : "none", fromOld ? "none" : field.text});
-            else if (twin != other.fields.end() && fromOld && twin->text != field.text)
-                changes.push_back({field.name, field.text, twin->text});
-        }
-    };
-    compareFields(old, fresh, true);
-    compareFields(fresh, old, false);
-    // The detail sums up the fields, so it would say the same again.
-    if (changes.empty() && !comparedDetail(old).empty() && !fresh.detail.empty() && old.detail != fresh.detail)
-        changes.push_back({"detail", old.detail, fresh.detail});
-    if (m_bothFromDrivers && peersOf(old) != peersOf(fresh))
-        changes.push_back({"GPUs", peersOf(old), peersOf(fresh)});
+    compareNamesakes(old.fields, fresh.fields, m_bothFromDrivers, changes);
+    compareNamesakes(namedValuesOf(old), namedValuesOf(fresh), m_bothFromDrivers, changes);
+    // In the order in which a dump lists them.
+    std::ranges::stable_sort(std::span(changes).subspan(firstField), {}, [&](const Difference& change) {
+        return std::ranges::find(old.fields, change.what.field, &ListedField::name);
+    });
+    // The summary follows from those, so it would say the same again.
+    if (changes.empty() && hasComparedSummary(old) && hasComparedSummary(fresh) && !haveSameSummary(old, fresh))
+        changes.push_back({summaryChange(old, fresh)});
+    if (m_bothFromDrivers && old.as<CopyFacts>().gpus != fresh.as<CopyFacts>().gpus)
+        changes.push_back({{"GPUs", peersOf(old), peersOf(fresh)}});
     if (m_bothFromDrivers && old.kernel.deviceUpdatable != fresh.kernel.deviceUpdatable)
-        changes.push_back({"device-updatable", old.kernel.deviceUpdatable ? "yes" : "no",
-                           fresh.kernel.deviceUpdatable ? "yes" : "no"});
+        changes.push_back({{"device-updatable", old.kernel.deviceUpdatable ? "yes" : "no",
+                            fresh.kernel.deviceUpdatable ? "yes" : "no"}});
     return changes;
 }
 

@@ -32,6 +32,12 @@ struct FieldChange {
     bool operator==(const FieldChange&) const = default;
 };
 
+struct Difference {
+    FieldChange what;
+    std::optional<Attribute> attribute = {}; ///< If that is what differs.
+    bool ofFunction = false;
+};
+
 /// Compares the nodes of two graphs by the facts that both sources give. Handles and addresses differ from run to
 /// run, and are left out.
 class NodeComparer {
@@ -39,7 +45,7 @@ public:
     NodeComparer(const Graph& old, const Graph& fresh);
 
     std::vector<Signature> signaturesOf(const Graph& graph);
-    std::vector<FieldChange> differences(const Node& old, const Node& fresh);
+    std::vector<Difference> differences(const Node& old, const Node& fresh);
 
     /// The facts that only one of the sources gives.
     std::vector<std::string> uncompared() const;
@@ -49,6 +55,7 @@ private:
         explicit Known(const Graph& graph);
 
         bool launchShapes = false;
+        bool roundedSizes = false;
         std::set<Attribute> attributes;
         std::set<std::string_view> fields;
     };

@@ -33,8 +33,8 @@ double groupsOf(const Node& node)
 /// A PyTorch trace gives only the sum.
 std::int64_t sharedBytesOf(const Node& node)
 {
-    return toInteger(fieldText(node, sharedBytesField))
-        .value_or(node.kernel.staticSharedBytes.value_or(0) + node.kernel.dynamicSharedBytes.value_or(0));
+    return node.kernel.summedSharedBytes.value_or(node.kernel.staticSharedBytes.value_or(0) +
+                                                  node.kernel.dynamicSharedBytes.value_or(0));
 }
 
 /// A measured share of the critical path this large makes a warning.
@@ -178,12 +178,12 @@ void checkCopies(Examination& examination)
     const auto nodes = examination.onPath([](const Node& node) { return node.kind == NodeKind::Memcpy; });
     if (nodes.empty() || (examination.timed && !isWorthMentioning(examination, nodes)))
         return;
-    const auto& first = examination.graph.nodes[nodes[0]];
+    const auto detail = nodeDetail(examination.graph.nodes[nodes[0]]);
     examination.findings.push_back(
         {"copy-on-critical-path", severityByShare(examination, nodes, 0.25),
          fmt::format("{} on the critical path", counted(nodes.size(), "copy is", "copies are")),
          fmt::format("The path goes through {}{}. {}", mentionAll(examination.graph, nodes),
-                     first.detail.empty() ? "" : fmt::format("; node {} is {}", nodes[0], first.detail),
+                     detail.empty() ? "" : fmt::format("; node {} is {}", nodes[0], detail),
                      examination.describeShare(nodes)),
          "Have kernels read and write the buffers in place, or copy on a branch beside independent work.", nodes});
 }

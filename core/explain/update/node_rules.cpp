@@ -2,29 +2,25 @@
 
 #include "core/base/text.h"
 #include "core/model/labels.h"
+#include "core/model/node_values.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 namespace graphtune::explain {
 namespace {
 
-/// "DtoH", or nothing where the source does not tell one kind of memory from another.
-std::string_view directionOf(const Node& copy)
+/// Whether the source tells the kind of memory at each end.
+bool hasMemoryTypes(const CopyFacts& copy)
 {
-    const auto word = std::string_view(copy.detail).substr(0, copy.detail.find(' '));
-    return word.size() == 4 && word.substr(1, 2) == "to" && !word.contains('U') ? word : std::string_view();
+    return copy.from != MemoryType::Unknown && copy.from != MemoryType::Unified && copy.to != MemoryType::Unified;
 }
 
-/// The part of a copy's extent that an update cannot change, where the source gives it.
-std::optional<std::string> rowsOf(const Node& copy)
+/// The part of a copy's extent that an update cannot change, which is none of it for one row.
+Value fixedExtentOf(const CopyFacts& copy)
 {
-    const auto height = fieldText(copy, "Extent.Height");
-    const auto depth = fieldText(copy, "Extent.Depth");
-    if (height.empty())
-        return std::nullopt;
-    return height == "1" && depth == "1"
-               ? "one row"
-               : fmt::format("the extent {}x{}x{}", fieldText(copy, "Extent.Width"), height, depth);
+    return significant(copy.extent).size() == 1 ? Value() : copy.extent;
 }
 
 std::string valueText(const Node& node, Attribute attribute)
@@ -57,11 +53,12 @@ void NodeRules::refuse(int code, std::optional<NodeId> old, std::optional<NodeId
         refusals.push_back({{code, fresh}, old, explain(), std::string(rule), std::string(remedy)});
 }
 
-void NodeRules::warn(NodeId fresh, std::string text, bool notApplied)
+void NodeRules::warn(NodeId fresh, Caveat::Subject subject, std::string text, bool notApplied)
 {
     auto& caveats = m_prediction.caveats;
-    const auto known = std::ranges::find(caveats, text, &Caveat::text);
-    (known != caveats.end() ? *known : caveats.emplace_back(std::move(text), std::vector<NodeId>(), notApplied))
+    const auto known = std::ranges::find(caveats, subject, &Caveat::subject);
+    (known != caveats.end() ? *known
+                            : caveats.emplace_back(subject, std::move(text), std::vector<NodeId>(), notApplied))
         .nodes.push_back(fresh);
 }
 
@@ -129,12 +126,13 @@ void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attrib
 {
     const auto& info = describe(attribute);
     const auto name = lowered(info.label);
+    const Caveat::Subject subject{Caveat::Kind::ChangedAttribute, attribute};
     if (attribute == Attribute::BranchOrder) {
-        warn(fresh, "An update changes parameters, and leaves the exec's order of branches as it was.", true);
+        warn(fresh, subject, "An update changes parameters, and leaves the exec's order of branches as it was.", true);
         return;
     }
     if (m_prediction.backend == Backend::Hip) {
-        warn(fresh,
+        warn(fresh, subject,
              fmt::format("Accepted but not applied: HIP's update drops a change of {}, and no launch reads it.", name),
              true);
         return;
@@ -153,22 +151,23 @@ void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attrib
         if (!m_nodePriority)
             lack("The file has no instantiation flags. With USE_NODE_PRIORITY, which recent PyTorch passes, the update "
                  "would be refused.");
-        warn(fresh,
+        warn(fresh, subject,
              "Accepted but not applied: priorities do nothing in an exec without USE_NODE_PRIORITY. Instantiate again "
              "with that flag.",
              true);
         break;
     case UpdateRule::AcceptedNotApplied:
-        warn(fresh,
+        warn(fresh, subject,
              fmt::format("Accepted but not applied: instantiate again. Drivers have accepted a change of {} without "
                          "applying it.",
                          name),
              true);
         break;
     case UpdateRule::Undocumented:
-        warn(fresh, fmt::format("Whether an update carries the {} is not documented. On a running program, a "
-                                "calibration finds out.",
-                                name));
+        warn(fresh, subject,
+             fmt::format("Whether an update carries the {} is not documented. On a running program, a "
+                         "calibration finds out.",
+                         name));
         break;
     case UpdateRule::MutableDispatch:
         break;
@@ -205,63 +204,66 @@ void NodeRules::checkKernel(NodeId old, NodeId fresh)
 
 void NodeRules::checkCopy(NodeId old, NodeId fresh)
 {
-    const auto& before = m_old.nodes[old];
-    const auto& after = m_new.nodes[fresh];
+    const auto& before = m_old.nodes[old].as<CopyFacts>();
+    const auto& after = m_new.nodes[fresh].as<CopyFacts>();
     const auto refuseCopy = [&](const std::string& change, std::string_view rule) {
         refuse(
             cuda_update::parametersChanged, old, fresh,
             [&] { return fmt::format("The copy at node {} {}.", fresh, change); }, rule,
             "Keep each operand in the same kind of memory and on the same GPU, or instantiate again.");
     };
-    if (directionOf(before).empty() || directionOf(after).empty())
+    if (!hasMemoryTypes(before) || !hasMemoryTypes(after))
         lack("The memory types of some copies, which must not change.");
-    else if (directionOf(before) != directionOf(after) && !isEarlyHip())
-        refuseCopy(fmt::format("was {} and is now {}", directionOf(before), directionOf(after)),
+    else if ((before.from != after.from || before.to != after.to) && !isEarlyHip())
+        refuseCopy(fmt::format("was {} and is now {}", directionText(before), directionText(after)),
                    "The memory types of a copy cannot change.");
     if (m_prediction.backend != Backend::Cuda)
         return;
-    if (const auto was = rowsOf(before), now = rowsOf(after); was && now && was != now)
+    const auto rows = [](const CopyFacts& copy) {
+        return fixedExtentOf(copy).empty() ? "one row" : fmt::format("the extent {}", fmt::join(copy.extent, "x"));
+    };
+    const bool hasExtents = !before.extent.empty() && !after.extent.empty();
+    if (hasExtents && fixedExtentOf(before) != fixedExtentOf(after))
         refuse(
             cuda_update::parametersChanged, old, fresh,
-            [&] { return fmt::format("The copy at node {} had {} and now has {}.", fresh, *was, *now); },
+            [&] { return fmt::format("The copy at node {} had {} and now has {}.", fresh, rows(before), rows(after)); },
             "A 2D or 3D copy keeps its extent.",
             "Always copy the largest extent, use a kernel for it, or instantiate again.");
-    else if ((!was || !now) && before.detail != after.detail)
+    else if (!hasExtents && !haveSameSummary(m_old.nodes[old], m_new.nodes[fresh]))
         lack("Whether a resized copy has one row or several: with several it is refused. A verbose dump says.");
-    const auto ends = [](const Node& node) {
-        return node.peerCopy ? fmt::format("from GPU {} to {}", node.peerCopy->from, node.peerCopy->to)
-                             : "within one GPU";
+    const auto ends = [](const CopyFacts& copy) {
+        return copy.gpus.empty() ? "within one GPU" : fmt::format("from GPU {}", fmt::join(copy.gpus, " to "));
     };
     if (!m_old.flags || !m_new.flags)
         lack("The device and context of the memory that is copied, which must not change.");
-    else if (ends(before) != ends(after))
+    else if (before.gpus != after.gpus)
         refuseCopy(fmt::format("went {} and now goes {}", ends(before), ends(after)),
                    "The devices of a copy's operands cannot change.");
 }
 
 void NodeRules::checkFill(NodeId old, NodeId fresh)
 {
-    const auto& before = m_old.nodes[old];
-    const auto& after = m_new.nodes[fresh];
-    const auto oldRows = toInteger(fieldText(before, "height"));
-    const auto newRows = toInteger(fieldText(after, "height"));
-    const auto differs = [&](const char* field) { return fieldText(before, field) != fieldText(after, field); };
-    if (!oldRows || !newRows) {
-        if (before.detail != after.detail)
+    const auto& before = m_old.nodes[old].as<FillFacts>();
+    const auto& after = m_new.nodes[fresh].as<FillFacts>();
+    if (!before.height || !after.height) {
+        if (!haveSameSummary(m_old.nodes[old], m_new.nodes[fresh]))
             lack("Whether a resized fill has one row or several: with several it is refused. A verbose dump says.");
-    } else if (*oldRows > 1 || *newRows > 1) {
-        for (const char* field : {"width", "height", "elementSize", "pitch"})
-            if (differs(field))
+    } else if (*before.height > 1 || *after.height > 1) {
+        for (const auto& part : {std::pair("width", &FillFacts::width),
+                                 {"height", &FillFacts::height},
+                                 {"elementSize", &FillFacts::elementSize},
+                                 {"pitch", &FillFacts::pitch}})
+            if (before.*part.second != after.*part.second)
                 refuse(
                     cuda_update::parametersChanged, old, fresh,
                     [&] {
-                        return fmt::format("The {} of the fill at node {} was {} and is now {}.", field, fresh,
-                                           fieldText(before, field), fieldText(after, field));
+                        return fmt::format("The {} of the fill at node {} was {} and is now {}.", part.first, fresh,
+                                           (before.*part.second).value_or(0), (after.*part.second).value_or(0));
                     },
                     "A 2D fill can change only its address and value.",
                     "Always fill the largest extent, use a kernel for it, or instantiate again.");
-    } else if (differs("width") || differs("elementSize")) {
-        warn(fresh,
+    } else if (before.width != after.width || before.elementSize != after.elementSize) {
+        warn(fresh, {Caveat::Kind::ResizedFill, {}},
              "A 1D fill may be resized, but the update fails if the new size does not fit the resources that the "
              "node was given.");
     }
@@ -272,6 +274,7 @@ void NodeRules::checkParameters(NodeId old, NodeId fresh)
     const auto& before = m_old.nodes[old];
     const auto& after = m_new.nodes[fresh];
     const bool cuda = m_prediction.backend == Backend::Cuda;
+    const KindFacts unseen = ConditionalFacts{ConditionalType::Unseen};
     if (before.kind != NodeKind::Host && before.kind != NodeKind::Empty && m_old.flags && m_new.flags && m_old.device &&
         m_new.device && m_old.device->address != m_new.device->address && !isEarlyHip() &&
         (!cuda || before.kind == NodeKind::Kernel))
@@ -290,15 +293,14 @@ void NodeRules::checkParameters(NodeId old, NodeId fresh)
         checkFill(old, fresh);
     else if (before.kind == NodeKind::SemaphoreSignal || before.kind == NodeKind::SemaphoreWait)
         lack("The number of semaphores of each semaphore node, which must not change.");
-    else if (before.kind == NodeKind::Conditional &&
-             (before.detail.contains("unknown") || after.detail.contains("unknown")))
+    else if (before.kind == NodeKind::Conditional && (before.facts == unseen || after.facts == unseen))
         lack("The bodies of a conditional node, which follow the same rules.");
-    else if (before.kind == NodeKind::Conditional && before.detail != after.detail)
+    else if (before.kind == NodeKind::Conditional && !haveSameSummary(before, after))
         refuse(
             cuda_update::notSupported, old, fresh,
             [&] {
-                return fmt::format("The conditional at node {} was {} and is now {}.", fresh, before.detail,
-                                   after.detail);
+                return fmt::format("The conditional at node {} was {} and is now {}.", fresh, nodeDetail(before),
+                                   nodeDetail(after));
             },
             "A conditional node keeps its parameters.", instantiateAgain);
 }

@@ -18,7 +18,7 @@ public:
     /// `explain` returns the Refusal's cause. It is called only for the first with this code.
     void refuse(int code, std::optional<NodeId> old, std::optional<NodeId> fresh,
                 const std::function<std::string()>& explain, std::string_view rule, std::string_view remedy);
-    void warn(NodeId fresh, std::string text, bool notApplied = false);
+    void warn(NodeId fresh, Caveat::Subject subject, std::string text, bool notApplied = false);
     void lack(std::string_view fact);
 
     /// Runtimes before ROCm 6.2 check less. An unknown version counts as a recent one.

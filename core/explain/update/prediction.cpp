@@ -191,7 +191,7 @@ private:
             if (!m_rules.isEarlyHip() && !checkDependencyCounts(old, fresh))
                 return;
             if (!hasSameSources(old, fresh))
-                m_rules.warn(fresh,
+                m_rules.warn(fresh, {Caveat::Kind::UncheckedEdges, {}},
                              "Accepted but not applied: HIP does not compare edges, so this work would run with the "
                              "exec's dependencies, not its own. Results can be wrong: instantiate again.",
                              true);
@@ -213,7 +213,7 @@ private:
                 pairChildAsHip(olds[at], news[at]);
             }
             if (!same)
-                m_rules.warn(newHolder,
+                m_rules.warn(newHolder, {Caveat::Kind::UncheckedChildGraph, {}},
                              "HIP copies a child graph node by node without checking it, and this one has another "
                              "shape. The update can crash or run the wrong work: instantiate again.",
                              true);

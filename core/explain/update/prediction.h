@@ -17,6 +17,11 @@ struct Refusal {
 
 /// A change that the driver may accept without doing what was meant.
 struct Caveat {
+    enum class Kind { ChangedAttribute, ResizedFill, UncheckedEdges, UncheckedChildGraph };
+    /// One caveat lists all the nodes that have its subject.
+    using Subject = std::pair<Kind, std::optional<Attribute>>;
+
+    Subject subject;
     std::string text;
     std::vector<NodeId> nodes;
     bool notApplied = false; ///< Known to be dropped, rather than in doubt.

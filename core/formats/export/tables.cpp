@@ -36,7 +36,7 @@ Cells cellsOf(const Structure& structure, const Figures& figures, NodeId id)
         {"kind", lowered(kindName(node.kind))},
         {"title", structure.names.of(id).brief},
         {"name", structure.names.of(id).full},
-        {"detail", node.detail},
+        {"detail", nodeDetail(node)},
         {"parent", cellOf(node.parent)},
         {"after", std::vector(sources.begin(), sources.end())},
         {"grid", list(kernel.grid)},

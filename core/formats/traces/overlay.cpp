@@ -4,6 +4,7 @@
 #include "core/formats/traces/trace.h"
 #include "core/model/edits.h"
 #include "core/model/labels.h"
+#include "core/model/node_values.h"
 #include "core/structure/folding.h"
 
 #include <fmt/ranges.h>
@@ -18,6 +19,20 @@ constexpr NodeId unpaired = UINT32_MAX;
 
 /// From the strictest to the loosest. One side may lack launch shapes, and demanglers spell types differently.
 enum class Likeness { Shape, Signature, Title };
+
+/// A kernel's launch shape, or another node's summary. Sizes are rounded, since an older capture has no more.
+Value tracedShapeOf(const Node& node)
+{
+    if (node.kernel.grid.empty())
+        return summaryOf(node, true);
+    const auto group = node.attributes.find(Attribute::WorkGroupSize);
+    const auto grid = significant(node.kernel.grid);
+    const auto block = significant(group == node.attributes.end() ? node.kernel.block : group->second);
+    Value shape{std::ssize(grid)};
+    shape.insert(shape.end(), grid.begin(), grid.end());
+    shape.insert(shape.end(), block.begin(), block.end());
+    return shape;
+}
 
 /// Gives like nodes the same number.
 class NodeClasses {
@@ -35,12 +50,12 @@ public:
             title = nodeTitle(node);
         }
         const Key key{node.kind, likeness == Likeness::Title ? title : signature,
-                      likeness == Likeness::Shape ? nodeSubtitle(node) : ""};
+                      likeness == Likeness::Shape ? tracedShapeOf(node) : Value()};
         return m_numbers.try_emplace(key, m_numbers.size()).first->second;
     }
 
 private:
-    using Key = std::tuple<NodeKind, std::string_view, std::string>;
+    using Key = std::tuple<NodeKind, std::string_view, Value>;
 
     std::unordered_map<std::string_view, std::pair<std::string, std::string>> m_spellings;
     std::map<Key, std::uint32_t> m_numbers;
@@ -138,13 +153,13 @@ private:
     bool sortBySourceNode()
     {
         std::map<NodeId, std::int64_t> numbers;
-        std::set<std::string_view> graphs;
+        std::set<std::uint32_t> graphs;
         for (const NodeId id : m_order[1]) {
-            const auto words = split(fieldText(traced().nodes[id], sourceNodeField), " ");
-            if (words.size() != 4)
+            const auto& source = traced().nodes[id].source;
+            if (!source)
                 return false;
-            graphs.insert(words[1]);
-            numbers[id] = toInteger(words[3]).value_or(0);
+            graphs.insert(source->graph);
+            numbers[id] = source->node;
         }
         if (graphs.size() != 1)
             return false;
@@ -184,7 +199,7 @@ private:
         const auto& one = m_graphs[0]->nodes[node];
         const auto& other = traced().nodes[tracedNode];
         return m_classes.of(one, Likeness::Title) == m_classes.of(other, Likeness::Title) &&
-               (one.kernel.grid.empty() || other.kernel.grid.empty() || nodeSubtitle(one) == nodeSubtitle(other));
+               (one.kernel.grid.empty() || other.kernel.grid.empty() || tracedShapeOf(one) == tracedShapeOf(other));
     }
 
     /// Forwards from the start and from each pair, then backwards in the same way.

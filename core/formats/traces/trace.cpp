@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/labels.h"
+#include "core/model/listed_fields.h"
 
 #include <algorithm>
 
@@ -34,19 +35,23 @@ Node nodeOf(const Trace& trace, const TraceEvent& event)
     };
     Node node;
     node.kind = activity.kind;
-    (node.kind == NodeKind::Kernel ? node.name : node.detail) = trace.names[activity.name];
-    if (activity.bytes >= 0)
-        node.detail += (node.detail.empty() ? "" : " ") + formatBytes(activity.bytes);
+    const auto bytes =
+        activity.bytes < 0 ? std::nullopt : std::optional(ByteCount{static_cast<std::uint64_t>(activity.bytes)});
+    if (node.kind == NodeKind::Kernel)
+        node.name = trace.names[activity.name];
+    else if (node.kind == NodeKind::Memcpy)
+        node.facts.emplace<CopyFacts>(copyGoing(trace.names[activity.name])).bytes = bytes;
+    else
+        node.facts = FillFacts{bytes};
     node.kernel.grid = extents(activity.grid);
     node.kernel.block = extents(activity.block);
     node.kernel.registers = known(activity.registers);
     node.kernel.staticSharedBytes = known(activity.staticShared);
     node.kernel.dynamicSharedBytes = known(activity.dynamicShared);
-    if (activity.allShared >= 0)
-        node.fields.push_back({std::string(sharedBytesField), std::to_string(activity.allShared)});
+    node.kernel.summedSharedBytes = known(activity.allShared);
     if (event.sourceNode != 0)
-        node.fields.push_back({std::string(sourceNodeField), fmt::format("graph {}, node {}", event.sourceNode >> 32,
-                                                                         event.sourceNode & UINT32_MAX)});
+        node.source = {static_cast<std::uint32_t>(event.sourceNode >> 32),
+                       static_cast<std::uint32_t>(event.sourceNode)};
     return node;
 }
 

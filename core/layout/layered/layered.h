@@ -1,3 +1,12 @@
+// The layered layout, in Sugiyama's four steps:
+//
+// 1. Rank: each box gets a layer, so that every edge leads down. An edge that skips layers is cut into links between
+//    neighbouring ones, with a vertex of its own in each layer that it passes (layers.cpp).
+// 2. Order: the vertices of each layer, its row, are sorted so that few links cross (ordering.cpp).
+// 3. Place: each vertex gets a position across, with the order of its row kept (placing.cpp).
+// 4. Route: the edges are drawn through the gaps between the layers (routing.cpp).
+//
+// For a small piece of a graph, Graphviz does the first three steps (with_dot.cpp).
 #pragma once
 
 #include "core/layout/layout.h"

@@ -1,6 +1,7 @@
 #include "core/model/rules/edit_rules.h"
 
 #include "core/base/text.h"
+#include "core/model/labels.h"
 #include "core/model/rules/coupling.h"
 
 #include <fmt/ranges.h>
@@ -273,7 +274,7 @@ std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
         if (info.hazard == Hazard::Always)
             risk = inherentRisk(key.attribute);
         else if (info.hazard == Hazard::BySource)
-            risk = graph.nodes.at(key.node).kernel.groupSizeHazard;
+            risk = hazardText(graph.nodes.at(key.node).kernel.groupSizeHazard);
         else if (info.hazard == Hazard::OnCoupledKernel && isCoupledKernel(graph, edits, key.node))
             risk = "It is a cooperative, communication or unnamed kernel, which can hang if fewer blocks are resident.";
         else if (key.attribute == Attribute::Carveout)

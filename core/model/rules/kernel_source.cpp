@@ -10,7 +10,7 @@
 namespace graphtune {
 namespace {
 
-constexpr const char* strangeText = "The source has characters or spellings that are not followed.";
+using Cause = GroupSizeHazard::Cause;
 
 bool isWordCharacter(char c)
 {
@@ -78,37 +78,36 @@ int braceBalance(const std::vector<std::string>& tokens)
 }
 
 /// What a word has to do with the work-group, if anything.
-std::string_view groupFeatureOf(std::string_view word)
+Cause groupFeatureOf(std::string_view word)
 {
     struct Feature {
-        std::string_view name;
+        Cause cause;
         std::string_view wholeWords;
         std::string_view parts;
     };
     static constexpr std::array features{
-        Feature{"local or group ids or sizes", "", "get_local_ _local_size _local_id group_id num_groups"},
-        Feature{"local memory", "local __local address_space", "to_local"},
-        Feature{"work-group or sub-group functions or attributes", "",
-                "work_group workgroup sub_group subgroup wait_group"},
-        Feature{"barriers or fences", "", "barrier _fence"},
-        Feature{"atomics or volatile memory", "volatile __volatile __volatile__", "atom_ atomic __sync_"},
-        Feature{"printf, pipes or enqueues", "printf", "_pipe enqueue_kernel"},
-        Feature{"the compiler's own extensions", "asm __asm __asm__ _Pragma __pragma cleanup __cleanup__ alias weakref",
+        Feature{Cause::GroupIds, "", "get_local_ _local_size _local_id group_id num_groups"},
+        Feature{Cause::LocalMemory, "local __local address_space", "to_local"},
+        Feature{Cause::GroupFunctions, "", "work_group workgroup sub_group subgroup wait_group"},
+        Feature{Cause::Barriers, "", "barrier _fence"},
+        Feature{Cause::Atomics, "volatile __volatile __volatile__", "atom_ atomic __sync_"},
+        Feature{Cause::SideEffects, "printf", "_pipe enqueue_kernel"},
+        Feature{Cause::CompilerExtensions, "asm __asm __asm__ _Pragma __pragma cleanup __cleanup__ alias weakref",
                 "__builtin __spirv __ockl __nvvm"},
-        Feature{"C++", "template operator", ""},
+        Feature{Cause::Cpp, "template operator", ""},
     };
     static const auto words = [] {
-        std::vector<std::tuple<std::string_view, bool, std::string_view>> all;
-        for (const auto& [name, wholeWords, parts] : features)
+        std::vector<std::tuple<std::string_view, bool, Cause>> all;
+        for (const auto& [cause, wholeWords, parts] : features)
             for (const bool isWhole : {true, false})
                 for (const auto text : split(isWhole ? wholeWords : parts, " "))
-                    all.emplace_back(text, isWhole, name);
+                    all.emplace_back(text, isWhole, cause);
         return all;
     }();
-    for (const auto& [text, isWhole, name] : words)
+    for (const auto& [text, isWhole, cause] : words)
         if (isWhole ? word == text : word.contains(text))
-            return name;
-    return {};
+            return cause;
+    return Cause::None;
 }
 
 bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
@@ -122,21 +121,21 @@ bool isPlainToken(const std::string& token)
     return token[0] > ' ' && token[0] <= '~' && !isAmong(token, {"\\", "`", "@", "<%", "%>", "%:", "??", "::"});
 }
 
-/// Why the option is in doubt; empty if it is known to be harmless.
-std::string_view doubtAboutOption(std::string_view option)
+/// Why the option is in doubt; None if it is known to be harmless.
+Cause doubtAboutOption(std::string_view option)
 {
     if (isAmong(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable",
                          "-cl-no-signed-zeros", "-cl-finite-math-only"}))
-        return "It is built with relaxed maths, which lets each size round in its own way.";
+        return Cause::RelaxedMaths;
     if (option.starts_with("-include") || option.starts_with("-imacros"))
-        return "The build options include a file, which cannot be checked.";
+        return Cause::IncludedByOption;
     const bool isHarmless =
         option.starts_with("-D") || option.starts_with("-I") ||
         isAmong(option, {"-w", "-Werror", "-g", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
                          "-cl-std=CL3.0", "-cl-opt-disable", "-cl-kernel-arg-info", "-cl-single-precision-constant",
                          "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
                          "-cl-uniform-work-group-size"});
-    return isHarmless ? "" : "It is built with an option that is not known to be harmless.";
+    return isHarmless ? Cause::None : Cause::UnknownOption;
 }
 
 } // namespace
@@ -150,7 +149,7 @@ std::string_view withoutByteOrderMark(std::string_view source)
 KernelSource::KernelSource(std::string_view source, std::string_view buildOptions)
 {
     if (trimmed(source).empty()) {
-        m_doubt = "The program was built from a binary or linked, so its source cannot be checked.";
+        m_doubt = Cause::NoSource;
         return;
     }
     readOptions(buildOptions);
@@ -159,10 +158,10 @@ KernelSource::KernelSource(std::string_view source, std::string_view buildOption
     std::vector<int> depthAtConditional;
     // Trigraphs can end a literal or continue a comment, so they count there too.
     if (source.contains("?\?/") || source.contains("?\?'"))
-        m_doubt = strangeText;
+        m_doubt = Cause::StrangeText;
     for (const auto& line : tokenize(withoutLineSplices(withoutByteOrderMark(source)))) {
         if (!std::ranges::all_of(line, isPlainToken))
-            m_doubt = strangeText;
+            m_doubt = Cause::StrangeText;
         if (line.size() < 2 || line[0] != "#") {
             code.insert(code.end(), line.begin(), line.end());
             depth += braceBalance(line);
@@ -185,13 +184,13 @@ void KernelSource::readOptions(std::string_view options)
 {
     bool isValue = false;
     for (const auto word : split(options, " \t\r\n")) {
-        if (const auto doubt = doubtAboutOption(word); !doubt.empty() && (!isValue || word.starts_with('-')))
+        if (const auto doubt = doubtAboutOption(word); doubt != Cause::None && (!isValue || word.starts_with('-')))
             m_doubt = doubt;
         isValue = word == "-D" || word == "-I";
     }
     // Such a value could hide the rest of its line, or of the options.
     if (options.contains('\\') || options.contains("/*"))
-        m_doubt = strangeText;
+        m_doubt = Cause::StrangeText;
     std::string unquoted(options);
     // Slashes too: those of a path could start a comment.
     std::ranges::replace_if(unquoted, [](char c) { return std::string_view("\"'\r\n/").contains(c); }, ' ');
@@ -207,12 +206,12 @@ void KernelSource::readOptions(std::string_view options)
 void KernelSource::readDirective(const Tokens& tokens)
 {
     if (tokens[1].starts_with("include") || tokens[1] == "import")
-        m_doubt = "The source includes a file, which cannot be checked.";
+        m_doubt = Cause::IncludedFile;
     else if (tokens[1] == "define" && tokens.size() > 2)
         defineMacro(tokens[2], tokens);
     else if (tokens[1] == "pragma" ? tokens.size() < 3 || !isAmong(tokens[2], {"OPENCL", "unroll", "nounroll", "once"})
                                    : !isAmong(tokens[1], {"undef", "line", "error", "warning"}))
-        m_doubt = "The source has a directive or a pragma that is not followed.";
+        m_doubt = Cause::UnknownDirective;
 }
 
 void KernelSource::defineMacro(const std::string& name, const Tokens& body)
@@ -276,13 +275,13 @@ void KernelSource::readDeclarations(const Tokens& code)
     }
 }
 
-std::string KernelSource::groupSizeHazard(const std::string& kernel) const
+GroupSizeHazard KernelSource::groupSizeHazard(const std::string& kernel) const
 {
-    if (!m_doubt.empty())
-        return m_doubt;
+    if (m_doubt != Cause::None)
+        return {m_doubt};
     const auto own = m_functions.find(callTo(kernel));
     if (own == m_functions.end())
-        return "The kernel's definition was not found in the source.";
+        return {Cause::NoDefinition};
     Words reached = m_shared;
     reached.insert(own->second.begin(), own->second.end());
     std::vector<std::string> open(reached.begin(), reached.end());
@@ -296,9 +295,9 @@ std::string KernelSource::groupSizeHazard(const std::string& kernel) const
                         open.push_back(next);
     }
     for (const auto& word : reached)
-        if (const auto feature = groupFeatureOf(word); !feature.empty())
-            return fmt::format("Its source uses {}, so its results may depend on the size.", feature);
-    return reached.contains("##") ? "Its source builds names with ##, which are not followed." : "";
+        if (const auto feature = groupFeatureOf(word); feature != Cause::None)
+            return {feature};
+    return {reached.contains("##") ? Cause::PastedNames : Cause::None};
 }
 
 } // namespace graphtune

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/model/kind_facts.h"
+
 #include <map>
 #include <set>
 #include <span>
@@ -21,8 +23,7 @@ class KernelSource {
 public:
     KernelSource(std::string_view source, std::string_view buildOptions);
 
-    /// A sentence that says why they can; empty when they cannot. It quotes nothing of the source or the options.
-    std::string groupSizeHazard(const std::string& kernel) const;
+    GroupSizeHazard groupSizeHazard(const std::string& kernel) const;
 
 private:
     using Tokens = std::vector<std::string>;
@@ -37,7 +38,7 @@ private:
     std::map<std::string, Words> m_macros;
     std::map<std::string, Words> m_functions;
     Words m_shared; ///< Words of declarations that any kernel may depend on.
-    std::string m_doubt;
+    GroupSizeHazard::Cause m_doubt = GroupSizeHazard::Cause::None;
     bool m_structureUnclear = false;
 };
 

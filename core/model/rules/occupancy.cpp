@@ -37,9 +37,9 @@ bool isPlausible(const Multiprocessors& limits, const KernelFacts& kernel)
 KernelFacts factsForOccupancy(const Node& node)
 {
     auto kernel = node.kernel;
-    if (const auto sum = fieldText(node, sharedBytesField); !sum.empty()) {
+    if (kernel.summedSharedBytes) {
         kernel.staticSharedBytes = 0;
-        kernel.dynamicSharedBytes = toInteger(sum);
+        kernel.dynamicSharedBytes = kernel.summedSharedBytes;
     }
     return kernel;
 }

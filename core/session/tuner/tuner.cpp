@@ -189,7 +189,7 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
                            m_options.windows, graph.sharesMemory);
     for (const auto& node : captured.graph.packed()->distinct)
         for (const auto& [attribute, value] : node.attributes)
-            key += formatValue(attribute, value) + node.kernel.groupSizeHazard;
+            key += formatValue(attribute, value) + std::to_string(static_cast<int>(node.kernel.groupSizeHazard.cause));
     search.file = SavedSearch::fileFor(key);
     const auto left =
         static_cast<double>(m_options.launches.value_or(0) - std::min(m_options.launches.value_or(0), promised));
