@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/listed_fields.h"
+#include "core/model/rules/kernel_source.h"
 #include "core/record/codec.h"
 
 #include <algorithm>
@@ -69,6 +70,9 @@ GroupSizeHazard olderHazard(std::string_view sentence)
     for (const auto& [phrase, cause] : phrases)
         if (sentence.contains(phrase))
             hazard.cause = cause;
+    // Format 1 quoted the word that was found: "Its source uses atomic_add, so ...".
+    if (const auto words = split(sentence, " ,"); hazard.cause == Undescribed && words.size() > 3 && words[2] == "uses")
+        hazard.cause = groupFeatureOf(words[3]) == None ? CompilerExtensions : groupFeatureOf(words[3]);
     if (const auto sizes = olderSizesIn(sentence); sizes.size() == 2)
         hazard.bytesAndLimit = {sizes[0].count, sizes[1].count};
     return hazard;

@@ -77,7 +77,36 @@ int braceBalance(const std::vector<std::string>& tokens)
     return static_cast<int>(std::ranges::count(tokens, "{") - std::ranges::count(tokens, "}"));
 }
 
-/// What a word has to do with the work-group, if anything.
+bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
+{
+    return std::ranges::find(words, word) != words.end();
+}
+
+/// Outside comments and literals, a compiler may take any other character for a space, a letter or an end.
+bool isPlainToken(const std::string& token)
+{
+    return token[0] > ' ' && token[0] <= '~' && !isAmong(token, {"\\", "`", "@", "<%", "%>", "%:", "??", "::"});
+}
+
+/// Why the option is in doubt; None if it is known to be harmless.
+Cause doubtAboutOption(std::string_view option)
+{
+    if (isAmong(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable",
+                         "-cl-no-signed-zeros", "-cl-finite-math-only"}))
+        return Cause::RelaxedMaths;
+    if (option.starts_with("-include") || option.starts_with("-imacros"))
+        return Cause::IncludedByOption;
+    const bool isHarmless =
+        option.starts_with("-D") || option.starts_with("-I") ||
+        isAmong(option, {"-w", "-Werror", "-g", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
+                         "-cl-std=CL3.0", "-cl-opt-disable", "-cl-kernel-arg-info", "-cl-single-precision-constant",
+                         "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
+                         "-cl-uniform-work-group-size"});
+    return isHarmless ? Cause::None : Cause::UnknownOption;
+}
+
+} // namespace
+
 Cause groupFeatureOf(std::string_view word)
 {
     struct Feature {
@@ -109,36 +138,6 @@ Cause groupFeatureOf(std::string_view word)
             return cause;
     return Cause::None;
 }
-
-bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
-{
-    return std::ranges::find(words, word) != words.end();
-}
-
-/// Outside comments and literals, a compiler may take any other character for a space, a letter or an end.
-bool isPlainToken(const std::string& token)
-{
-    return token[0] > ' ' && token[0] <= '~' && !isAmong(token, {"\\", "`", "@", "<%", "%>", "%:", "??", "::"});
-}
-
-/// Why the option is in doubt; None if it is known to be harmless.
-Cause doubtAboutOption(std::string_view option)
-{
-    if (isAmong(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable",
-                         "-cl-no-signed-zeros", "-cl-finite-math-only"}))
-        return Cause::RelaxedMaths;
-    if (option.starts_with("-include") || option.starts_with("-imacros"))
-        return Cause::IncludedByOption;
-    const bool isHarmless =
-        option.starts_with("-D") || option.starts_with("-I") ||
-        isAmong(option, {"-w", "-Werror", "-g", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
-                         "-cl-std=CL3.0", "-cl-opt-disable", "-cl-kernel-arg-info", "-cl-single-precision-constant",
-                         "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
-                         "-cl-uniform-work-group-size"});
-    return isHarmless ? Cause::None : Cause::UnknownOption;
-}
-
-} // namespace
 
 std::string_view withoutByteOrderMark(std::string_view source)
 {
@@ -186,7 +185,7 @@ void KernelSource::readOptions(std::string_view options)
     for (const auto word : split(options, " \t\r\n")) {
         if (const auto doubt = doubtAboutOption(word); doubt != Cause::None && (!isValue || word.starts_with('-')))
             m_doubt = doubt;
-        isValue = word == "-D" || word == "-I";
+        isValue = isAmong(word, {"-D", "-I", "-include", "-imacros"});
     }
     // Such a value could hide the rest of its line, or of the options.
     if (options.contains('\\') || options.contains("/*"))

@@ -11,6 +11,9 @@
 
 namespace graphtune {
 
+/// What a word of OpenCL C has to do with the work-group, if anything.
+GroupSizeHazard::Cause groupFeatureOf(std::string_view word);
+
 /// Compilers skip one at the very start of a source.
 std::string_view withoutByteOrderMark(std::string_view source);
 
