@@ -40,7 +40,7 @@ install(FILES cmake/GraphtuneConfig.cmake cmake/CoreLibraries.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/GraphtuneConfigVersion.cmake
         DESTINATION lib/cmake/Graphtune COMPONENT development)
 install(DIRECTORY ../core DESTINATION include/graphtune COMPONENT development
-        FILES_MATCHING PATTERN *.h REGEX "/core/(agent|drivers|probe)$" EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.inc REGEX "/core/(agent|drivers|probe)$" EXCLUDE)
 install(FILES ../LICENSE RENAME copyright DESTINATION share/doc/libgraphtune-dev COMPONENT development)
 install(DIRECTORY ../resources/example DESTINATION share/doc/libgraphtune-dev COMPONENT development)
 

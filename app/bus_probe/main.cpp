@@ -79,7 +79,7 @@ void addKernelFacts(Topology& topology)
             const auto configuration = readOrNothing(port.path() / "config");
             bridge.acsRedirects |= redirectsPeerTraffic(configuration);
             if (configuration.size() <= 0x100 && topology.gpus.size() > 1)
-                topology.note("Whether ACS is on is unknown: only root can read that.");
+                topology.note(Cause::AcsUnknown);
         }
     }
 }

@@ -39,7 +39,7 @@ GraphSource::Opened GraphSource::open() const
         for (const auto& record : opened.overlays[id].records)
             opened.capture.add(record);
     }
-    std::ranges::for_each(opened.capture.notes(), printMessage);
+    std::ranges::for_each(textsOf(opened.capture.notes()), printMessage);
     return opened;
 }
 

@@ -107,7 +107,7 @@ Run runProgram(SessionOptions start, const ProgramOptions& options, std::functio
             session.signal(SIGPIPE);
         for (const auto& record : news.records)
             run.capture.add(record);
-        std::ranges::for_each(std::span(run.capture.notes()).subspan(notes), printMessage);
+        std::ranges::for_each(textsOf(std::span(run.capture.notes()).subspan(notes)), printMessage);
         for (const auto& problem : news.problems)
             run.fail(problem);
         for (const int number : signals->take())

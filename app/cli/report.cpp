@@ -37,9 +37,9 @@ Json trialJson(const Graph& graph, const Trial& trial)
             {"errorNode", result ? orNull(result->errorNode) : Json()},
             {"resultNote", resultDetail(graph, outcome)},
             {"route", lowered(routeName(outcome.route))},
-            {"routeNote", outcome.routeNote},
+            {"routeNote", outcome.routeNote.text()},
             {"check", lowered(checkName(outcome.check))},
-            {"checkNote", outcome.checkNote},
+            {"checkNote", outcome.checkNote.text()},
             {"verdict", outcome.predicted || !trial.applied() ? Json() : Json(verdictName(estimate.verdict))},
             {"speedup", orNull(estimate.speedup)},
             {"interval", estimate.interval ? Json{estimate.interval->low, estimate.interval->high} : Json()},
@@ -59,9 +59,9 @@ std::string trialText(const Graph& graph, const Trial& trial, std::string_view i
     const auto& outcome = trial.start.outcome;
     row("Edit", fmt::format("{}: {}", graph.name, summarize(graph, trial.start.edits)), "");
     row("Result", resultHeadline(graph.backend, outcome), resultDetail(graph, outcome));
-    row("Route", routeName(outcome.route), outcome.routeNote);
+    row("Route", routeName(outcome.route), outcome.routeNote.text());
     if (trial.applied())
-        row("Check", checkName(outcome.check), outcome.checkNote);
+        row("Check", checkName(outcome.check), outcome.checkNote.text());
     if (trial.applied() && !outcome.predicted) {
         const auto original = medianOf(trial, Arm::Original);
         const auto variant = medianOf(trial, Arm::Variant);
@@ -223,7 +223,7 @@ std::string captureReport(const Capture& capture, bool withNodes, Style style)
     Json json{{"program", capture.program() ? Json(capture.program()->name) : Json()},
               {"exitCode", ending && ending->signal == 0 && !ending->lost ? Json(ending->exitCode) : Json()},
               {"signal", ending && ending->signal != 0 ? Json(ending->signal) : Json()},
-              {"notes", capture.notes()},
+              {"notes", textsOf(capture.notes())},
               {"graphs", Json::array()}};
     for (GraphId id = 0; id < capture.graphs().size(); ++id)
         json["graphs"].push_back(graphJson(capture.graphs()[id], groups.positionOf(id), withNodes));
@@ -242,7 +242,7 @@ std::string trialReport(const std::vector<std::pair<const CapturedGraph*, const 
         ranks.push_back({"", fmt::format("{}, {}: {}", captured->graph.frame().name, originName(captured->origin),
                                          trial->applied() ? fmt::format("{}, {}", verdictName(estimate.verdict),
                                                                         formatEstimate(estimate))
-                                                          : trial->start.outcome.routeNote)});
+                                                          : trial->start.outcome.routeNote.text())});
     }
     return style == Style::Json
                ? dump(json)

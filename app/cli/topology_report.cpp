@@ -26,9 +26,15 @@ Json metricsJson(const Metrics& metrics)
 Json topologyJson(const Topology& topology, const TopologyQuestions& questions)
 {
     const auto list = Json::array();
-    Json json{{"sources", topology.sources}, {"gpus", list},          {"links", list},    {"nics", list},
-              {"numaNodes", list},           {"openClDevices", list}, {"findings", list}, {"copies", list},
-              {"notes", topology.notes}};
+    Json json{{"sources", topology.sources},
+              {"gpus", list},
+              {"links", list},
+              {"nics", list},
+              {"numaNodes", list},
+              {"openClDevices", list},
+              {"findings", list},
+              {"copies", list},
+              {"notes", textsOf(topology.notes)}};
     for (std::size_t at = 0; at < topology.gpus.size(); ++at) {
         const auto& gpu = topology.gpus[at];
         const auto numa = gpu.place.numa ? topology.numaNodes[*gpu.place.numa] : NumaNode();

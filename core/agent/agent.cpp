@@ -47,7 +47,7 @@ std::optional<RecipeMatched> matchRecipe(const Graph& graph)
     try {
         requireAllowed(graph, matched.edits, settings.riskConfirmed);
     } catch (const Error& error) {
-        matched.problem = error.what();
+        matched.problem = Reason::of(error);
     }
     return matched;
 }
@@ -204,7 +204,7 @@ void Agent::execute(const std::string& line)
                        if (graph)
                            graph->apply(apply);
                        else
-                           m_channel.send(encode(apply.refusal("The program has destroyed this graph.")));
+                           m_channel.send(encode(apply.refusal(Cause::GraphDestroyed)));
                    },
                    [&](const TraceCommand& trace) {
                        if (graph)
@@ -212,7 +212,7 @@ void Agent::execute(const std::string& line)
                    },
                    [&](const RevertCommand&) {
                        if (graph)
-                           graph->revert("Reverted.");
+                           graph->revert(Cause::Reverted);
                    },
                },
                command);
@@ -221,7 +221,7 @@ void Agent::execute(const std::string& line)
 void Agent::report()
 {
     if (m_missedGraphs.exchange(false))
-        m_channel.send(encode(Noted{"Some of the program's graphs are missing: Graphtune did not keep up."}));
+        m_channel.send(encode(Noted{Cause::GraphsMissed}));
     const std::size_t fresh = m_unreportedGraphs;
     for (const auto& graph : graphs()) {
         std::vector<Record> records;

@@ -45,7 +45,7 @@ std::shared_ptr<Variant> WatchedGraph::variant()
     return m_variant;
 }
 
-std::shared_ptr<Variant> WatchedGraph::endTrial(const std::string& reason)
+std::shared_ptr<Variant> WatchedGraph::endTrial(const Reason& reason)
 {
     auto variant = std::move(m_variant);
     const auto trial = std::exchange(m_trial, 0);
@@ -60,20 +60,20 @@ std::shared_ptr<Variant> WatchedGraph::endTrial(const std::string& reason)
     return variant;
 }
 
-void WatchedGraph::dropVariant(const std::string& reason)
+void WatchedGraph::dropVariant(const Reason& reason)
 {
     std::unique_lock lock(m_mutex);
     const auto dropped = endTrial(reason);
     lock.unlock();
 }
 
-void WatchedGraph::revert(const std::string& reason)
+void WatchedGraph::revert(const Reason& reason)
 {
-    refuseWaiting("It was called off before the program used the graph again.", Route::NotApplied);
+    refuseWaiting(Cause::CalledOff, Route::NotApplied);
     dropVariant(reason);
 }
 
-void WatchedGraph::lock(const std::string& reason, Route route)
+void WatchedGraph::lock(const Reason& reason, Route route)
 {
     std::unique_lock lock(m_mutex);
     const auto dropped = endTrial(reason);
@@ -92,7 +92,7 @@ void WatchedGraph::disconnect()
     m_launchesToTrace = 0;
     lock.unlock();
     if (!isPinned())
-        this->lock("Graphtune has gone away.", Route::NotApplied);
+        this->lock(Cause::HostGone, Route::NotApplied);
 }
 
 void WatchedGraph::retire()
@@ -102,7 +102,7 @@ void WatchedGraph::retire()
         return;
     m_records.emplace_back(GraphDestroyed{m_id, Agent::now()});
     lock.unlock();
-    this->lock("The program has destroyed this graph.", Route::NotApplied);
+    this->lock(Cause::GraphDestroyed, Route::NotApplied);
 }
 
 void WatchedGraph::trace(std::uint64_t launches)
@@ -143,7 +143,7 @@ void WatchedGraph::applyWaiting()
         guarded([&] { applyNow(command, true); });
 }
 
-void WatchedGraph::refuseWaiting(const std::string& reason, Route route)
+void WatchedGraph::refuseWaiting(const Reason& reason, Route route)
 {
     const std::lock_guard lock(m_mutex);
     for (const auto& command : std::exchange(m_waiting, {})) {
@@ -180,9 +180,9 @@ void WatchedGraph::applyNow(const ApplyCommand& command, bool holdsUpProgram)
             variant = build(command, running.get(), outcome);
     } catch (const std::exception& error) {
         outcome.route = Route::NotApplied;
-        outcome.routeNote = error.what();
+        outcome.routeNote = Reason::of(error);
         outcome.check = Check::Unconfirmed;
-        outcome.checkNote.clear();
+        outcome.checkNote = {};
     }
     started.nanoseconds = holdsUpProgram ? steadyNanoseconds() - began : 0;
 
@@ -191,7 +191,7 @@ void WatchedGraph::applyNow(const ApplyCommand& command, bool holdsUpProgram)
     if (m_locked) {
         outcome = m_lockOutcome;
     } else if (variant) {
-        endTrial("Replaced by a later edit.");
+        endTrial(Cause::Replaced);
         variant->edits = command.edits;
         m_variant = variant;
         m_trial = command.trial;
@@ -263,7 +263,7 @@ void WatchedGraph::finishLaunch(const Plan& plan, Arm ran, std::unique_ptr<Stopw
     }
     std::shared_ptr<Variant> spent;
     if (m_trial != 0 && m_trialEnd != 0 && launch + 1 >= m_trialEnd)
-        guarded([&] { spent = endTrial("It has had its launches."); });
+        guarded([&] { spent = endTrial(Cause::LaunchesUsed); });
     updateIdleness();
     lock.unlock();
 }
@@ -304,7 +304,7 @@ bool WatchedGraph::collect(std::vector<Record>& records)
     if (!m_updates.empty())
         records.emplace_back(Updates{m_id, std::exchange(m_updates, {})});
     if (std::exchange(m_lostUpdates, false))
-        records.emplace_back(Noted{"Some of the program's updates are missing: Graphtune did not keep up."});
+        records.emplace_back(Noted{Cause::UpdatesMissed});
     auto fresh = std::exchange(m_newTimings, {});
     Launches launches{m_id, m_launches, {}, Agent::now()};
     const bool retired = m_retired;

@@ -39,7 +39,7 @@ public:
     // For the agent's thread.
     virtual void apply(const ApplyCommand& command) = 0;
     /// Also calls off what is waiting.
-    virtual void revert(const std::string& reason);
+    virtual void revert(const Reason& reason);
     /// Has the nodes of this many launches timed.
     void trace(std::uint64_t launches);
     /// Adds what has happened since the last call. Returns false once nothing more can happen.
@@ -49,7 +49,7 @@ public:
     void disconnect();
 
     /// The variant is dropped, and no other is made. `route` is the answer to later edits.
-    virtual void lock(const std::string& reason, Route route);
+    virtual void lock(const Reason& reason, Route route);
     /// The program has destroyed its exec.
     void retire();
 
@@ -79,12 +79,12 @@ protected:
     bool postpone(const ApplyCommand& command);
     bool hasWaiting();
     void applyWaiting();
-    void refuseWaiting(const std::string& reason, Route route);
+    void refuseWaiting(const Reason& reason, Route route);
     /// Runs this at every launch, with no comparison, until an Apply replaces it.
     void pin(std::shared_ptr<Variant> variant);
     bool isPinned();
     /// Leaves what is waiting.
-    void dropVariant(const std::string& reason);
+    void dropVariant(const Reason& reason);
     void dropStopwatches();
     /// Time that one of the program's threads has spent on the variant.
     void chargeTrial(std::uint64_t nanoseconds) { m_trialCost += nanoseconds; }
@@ -111,7 +111,7 @@ private:
 
     // With m_mutex held.
     /// Returns the variant, so that the caller can destroy it after unlocking.
-    std::shared_ptr<Variant> endTrial(const std::string& reason);
+    std::shared_ptr<Variant> endTrial(const Reason& reason);
     void updateIdleness();
 
     void readTimings(Launches& launches, std::vector<Record>& records);

@@ -217,8 +217,9 @@ void Capture::add(const Record& record)
                    [&](const WorkTraced&) { throw Error("A profiler's raw records do not belong in a capture."); },
                    [&](const NodeTimes& times) { addNodeTimes(times); },
                    [&](const Noted& noted) {
-                       if (std::ranges::count(m_notes, noted.text) == 0)
-                           m_notes.push_back(noted.text);
+                       m_notedCauses.insert(noted.reason.cause);
+                       if (std::ranges::count(m_notes, noted.reason) == 0)
+                           m_notes.push_back(noted.reason);
                    },
                    [&](const GraphLocked& locked) { graphAt(locked.graph).lockReason = locked.reason; },
                    [&](const MachineProbed& probed) { m_topology = probed.topology; },

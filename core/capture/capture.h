@@ -27,7 +27,7 @@ struct CapturedGraph {
     std::uint64_t launches = 0;
     std::vector<Sample> samples;
     std::vector<Trial> trials;
-    std::string lockReason;
+    Reason lockReason;
     Origin origin;
     Moment instantiatedAt = 0;
     std::uint64_t instantiationNanoseconds = 0;
@@ -70,7 +70,9 @@ public:
     const std::vector<CapturedGraph>& graphs() const { return m_graphs; }
     const std::optional<ProgramStarted>& program() const { return m_program; }
     const std::optional<ProgramEnded>& ending() const { return m_ending; }
-    const std::vector<std::string>& notes() const { return m_notes; }
+    /// Each one once.
+    const std::vector<Reason>& notes() const { return m_notes; }
+    std::size_t timesNoted(Cause cause) const { return m_notedCauses.count(cause); }
     /// Null if it is not known.
     const std::shared_ptr<const Topology>& topology() const { return m_topology; }
     bool holdsOnlyTopology() const { return m_topology && m_graphs.empty() && !m_program; }
@@ -95,7 +97,8 @@ private:
     std::optional<ProgramEnded> m_ending;
     std::shared_ptr<const Topology> m_topology;
     std::vector<CapturedGraph> m_graphs;
-    std::vector<std::string> m_notes;
+    std::vector<Reason> m_notes;
+    std::multiset<Cause> m_notedCauses;
     TrialId m_lastTrial = 0;
 };
 

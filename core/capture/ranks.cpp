@@ -97,7 +97,7 @@ void addRank(Capture& job, const Capture& rank)
     for (const auto& note : rank.notes())
         records.emplace_back(Noted{note});
     if (const auto problem = rank.endingProblem(); !problem.empty())
-        records.emplace_back(Noted{fmt::format("Rank {}: {}", rank.program()->share->rank, problem)});
+        records.emplace_back(Noted{Reason(Cause::RankEnded, rank.program()->share->rank, problem)});
     for (const auto& record : records)
         job.add(record);
 }

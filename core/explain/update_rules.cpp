@@ -13,20 +13,20 @@ Outcome predictOutcome(const Graph& graph, const Edits& edits, bool assumeNodePr
 {
     Outcome outcome;
     outcome.predicted = true;
-    outcome.checkNote = "There is no driver to ask: this is predicted from the documented rules.";
+    outcome.checkNote = Cause::Predicted;
     for (const auto attribute : attributesOf(edits))
         if (const auto ignored = ignoredReason(graph.backend, attribute);
             !ignored.empty() && std::exchange(outcome.check, Check::NoEffect) != Check::NoEffect)
-            outcome.checkNote = fmt::format("{} {}", ignored, outcome.checkNote);
+            outcome.checkNote = Reason(Cause::Ignored, ignored).because(outcome.checkNote);
     const auto prediction = explain::predictEdits(graph, edits, assumeNodePriority);
     if (graph.backend != Backend::OpenCl || (graph.device && graph.device->updatesInPlace))
         outcome.result = prediction.result();
     else
-        outcome.resultNote = "This runtime cannot update a command buffer.";
+        outcome.resultNote = Cause::CannotUpdate;
     if (!prediction.refusals.empty())
-        outcome.resultNote = prediction.refusals[0].rule;
+        outcome.resultNote = {Cause::UpdateRule, prediction.refusals[0].rule};
     else if (!prediction.unknowns.empty())
-        outcome.resultNote = prediction.unknowns[0];
+        outcome.resultNote = {Cause::UpdateRule, prediction.unknowns[0]};
 
     outcome.routeNote = variantBlocker(graph);
     if (!outcome.routeNote.empty()) {
@@ -36,9 +36,9 @@ Outcome predictOutcome(const Graph& graph, const Edits& edits, bool assumeNodePr
     const auto flags = graph.flags.value_or(assumeNodePriority ? cuda_flag::nodePriority : 0);
     outcome.routeNote = structuralReason(outcome, graph, flags, {}, edits);
     if (outcome.routeNote.empty() && !prediction.caveats.empty())
-        outcome.routeNote = prediction.caveats[0].text;
+        outcome.routeNote = {Cause::UpdateRule, prediction.caveats[0].text};
     if (outcome.routeNote.empty() && std::ranges::any_of(edits, [](const auto& edit) { return edit.second.empty(); }))
-        outcome.routeNote = "An update cannot leave the size to the driver.";
+        outcome.routeNote = Cause::SizeLeftToDriver;
     outcome.route = outcome.routeNote.empty() ? Route::UpdatedInPlace : Route::InstantiatedAfresh;
     return outcome;
 }

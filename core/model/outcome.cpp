@@ -92,7 +92,7 @@ std::string_view checkName(Check check)
     return names.at(static_cast<std::size_t>(check));
 }
 
-Outcome Outcome::notApplied(std::string reason)
+Outcome Outcome::notApplied(Reason reason)
 {
     Outcome outcome;
     outcome.routeNote = std::move(reason);
@@ -115,7 +115,7 @@ std::string resultDetail(const Graph& graph, const Outcome& outcome)
         if (result->errorNode)
             text += fmt::format(" The error is at {}.", mention(graph, *result->errorNode));
     }
-    return std::string(trimmed(text + " " + outcome.resultNote));
+    return std::string(trimmed(text + " " + outcome.resultNote.text()));
 }
 
 AttributeCalibration Calibration::of(Attribute attribute) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/graph.h"
+#include "core/model/reason.h"
 
 namespace graphtune {
 
@@ -48,16 +49,16 @@ struct RuledOut {
 /// What came of one Apply.
 struct Outcome {
     std::optional<UpdateResult> result; ///< Empty when no update was called.
-    std::string resultNote;
+    Reason resultNote;
     Route route = Route::NotApplied;
-    std::string routeNote;
+    Reason routeNote;
     Check check = Check::Unconfirmed;
-    std::string checkNote;
+    Reason checkNote;
     bool predicted = false;          ///< From the documented rules; no driver was asked.
     std::int64_t streamPriority = 0; ///< Of the program's launches, which unedited kernels keep.
     std::vector<RuledOut> ruledOut;
 
-    static Outcome notApplied(std::string reason);
+    static Outcome notApplied(Reason reason);
     bool operator==(const Outcome&) const = default;
 };
 

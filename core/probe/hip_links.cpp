@@ -138,7 +138,7 @@ Topology probeHip(bool measure)
                 topology.connections[GpuPair(device, peer)] = connectionBetween(hip, device, peer);
     }
     if (count > 1)
-        topology.note("HIP's performance rank is the type of the link, and cannot be compared with CUDA's.");
+        topology.note(Cause::HipRank);
     if (measure)
         measureLinks(hip, topology);
     return topology;

@@ -37,6 +37,8 @@ Json toJson(const T& value)
         return value;
     } else if constexpr (std::same_as<T, Attribute> || std::same_as<T, Metric>) {
         return describe(value).key;
+    } else if constexpr (std::same_as<T, Cause>) {
+        return keyOf(value);
     } else if constexpr (std::is_enum_v<T>) {
         return namesOf(value).at(static_cast<std::size_t>(value));
     } else if constexpr (std::same_as<T, Sample>) {
@@ -85,6 +87,16 @@ inline std::size_t positionOf(const Json& name, std::span<const char* const> nam
 template <typename T>
 void fromJson(const Json& json, T& value);
 
+/// Formats 1 and 2 hold the sentence itself. Their only warnings that were treated as such are a topology's.
+inline bool readOlderForm(const Json& json, Reason& reason)
+{
+    const auto* text = json.get_ptr<const std::string*>();
+    if (text && !text->empty())
+        reason = {text->contains("cut short") || text->contains("gave no answer") ? Cause::OlderWarning : Cause::Older,
+                  *text};
+    return text != nullptr;
+}
+
 void fromList(const Json& json, auto&... members)
 {
     std::size_t at = 0;
@@ -129,6 +141,11 @@ void fromJson(const Json& json, T& value)
         if (found == metricTable().end())
             throw Error("{} is not a known metric.", json.dump());
         value = found->id;
+    } else if constexpr (std::same_as<T, Cause>) {
+        const auto cause = causeByKey(json.get<std::string>());
+        if (!cause)
+            throw Error("{} is not a known cause.", json.dump());
+        value = *cause;
     } else if constexpr (std::is_enum_v<T>) {
         value = static_cast<T>(positionOf(json, namesOf(value)));
     } else if constexpr (std::same_as<T, Sample>) {

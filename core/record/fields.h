@@ -128,7 +128,7 @@ void fields(Is<NodeTimes> auto& value, auto key)
 }
 void fields(Is<Noted> auto& value, auto key)
 {
-    key("text", value.text);
+    key("text", value.reason);
 }
 void fields(Is<GraphLocked> auto& value, auto key)
 {

@@ -23,6 +23,10 @@ constexpr auto namesOf(SplitMode)
 {
     return std::array{"equally", "counts", "affinity"};
 }
+void fields(Is<Reason> auto& value, auto key)
+{
+    key("cause", value.cause), key("details", value.details), key("because", value.reasons);
+}
 void fields(Is<PcieLink> auto& value, auto key)
 {
     key("width", value.width), key("maxWidth", value.maxWidth), key("gigabytesPerSecond", value.gigabytesPerSecond);

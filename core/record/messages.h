@@ -37,7 +37,7 @@ struct ApplyCommand {
     bool traced = false;
     bool searching = false;
 
-    TrialStarted refusal(std::string reason) const
+    TrialStarted refusal(Reason reason) const
     {
         return {graph, trial, edits, Outcome::notApplied(std::move(reason)), {}, 0, searching};
     }

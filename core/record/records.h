@@ -64,7 +64,7 @@ struct RecipeMatched {
     GraphId graph = 0;
     std::uint32_t rule = 0;
     Edits edits;
-    std::string problem; ///< Why the edits were not made; empty if they were.
+    Reason problem; ///< Why the edits were not made; empty if they were.
 };
 
 struct GraphDestroyed {
@@ -75,7 +75,7 @@ struct GraphDestroyed {
 /// From now on the running graph takes no edits. CUDA and HIP graphs can still get them at the next start.
 struct GraphLocked {
     GraphId graph = 0;
-    std::string reason;
+    Reason reason;
 };
 
 struct Sample {
@@ -155,9 +155,9 @@ struct WorkTraced {
     std::vector<TracedWork> work;
 };
 
-/// Something that the reader of the capture should know, as a sentence or two.
+/// Something that the reader of the capture should know.
 struct Noted {
-    std::string text;
+    Reason reason;
 };
 
 struct TrialStarted {
@@ -175,7 +175,7 @@ struct TrialEnded {
     GraphId graph = 0;
     TrialId trial = 0;
     std::uint64_t launch = 0;
-    std::string reason;
+    Reason reason;
     std::uint64_t nanoseconds = 0; ///< That the program spent repeating its updates on the variant.
 };
 

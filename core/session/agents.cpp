@@ -79,7 +79,7 @@ Record Agents::translate(Record record, Peer& peer)
         auto times = nodeTimesOf(*traced, m_graphs[traced->graph].content);
         if (!times.spans.empty())
             return times;
-        return Noted{"No node was timed: the profiler's records of a launch fit none of its graph's nodes."};
+        return Noted{Cause::NoNodeMatched};
     }
     return record;
 }

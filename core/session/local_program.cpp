@@ -96,15 +96,11 @@ public:
         if (!isOver)
             return;
         if (leftRunning > 0)
-            news.records.emplace_back(Noted{fmt::format(
-                "The program ended and left {} running. Graphtune does not see what is launched there from now on. "
-                "To include it, keep it in the foreground, or make its launcher wait for it.",
-                counted(leftRunning, "process", "processes"))});
+            news.records.emplace_back(Noted{Reason(Cause::LeftRunning, counted(leftRunning, "process", "processes"))});
         const bool isBehind = m_agents.isAnyBehind();
         m_ending->partlySeen = leftRunning > 0 || isBehind || m_hidden->hasFoundOne();
         if (isBehind)
-            news.records.emplace_back(
-                Noted{"The program's last graphs or launches are missing: it ended before Graphtune had caught up."});
+            news.records.emplace_back(Noted{Cause::EndMissed});
         // A program can end before the probe does. What has answered by the time it is cancelled is kept.
         constexpr auto probePatience = 5s;
         takeTopology(news, probePatience);
@@ -112,8 +108,7 @@ public:
         takeTopology(news, probePatience);
         for (std::uint32_t rule = 0; rule < m_options.recipe.rules.size(); ++rule)
             if (!m_matchedRules.contains(rule))
-                news.records.emplace_back(
-                    Noted{fmt::format("Rule {} of the recipe matched no graph of this program.", rule + 1)});
+                news.records.emplace_back(Noted{Reason(Cause::RuleUnmatched, rule + 1)});
         news.records.emplace_back(*m_ending);
     }
 
@@ -147,10 +142,7 @@ private:
         for (const int number : m_witness ? m_witness->takeUnshared() : std::vector<int>())
             m_process->signal(number);
         if (m_hidden->findsFirst())
-            m_ownRecords.emplace_back(Noted{
-                "Graphtune cannot see the graphs of a process that uses CUDA or HIP, because its launcher replaced or "
-                "removed LD_PRELOAD. Make the launcher add to that variable instead. If it is torch_memory_saver, "
-                "update it to a release from February 2026 or later."});
+            m_ownRecords.emplace_back(Noted{Cause::PreloadReplaced});
     }
 
     std::shared_future<Calibration> calibrationOf(GraphId id)
@@ -174,7 +166,7 @@ private:
     void send(const ApplyCommand& command)
     {
         if (!m_agents.send(command))
-            m_ownRecords.emplace_back(command.refusal("The process that held this graph has ended."));
+            m_ownRecords.emplace_back(command.refusal(Cause::ProcessEnded));
     }
 
     void releaseCalibratedApplies()
@@ -187,7 +179,7 @@ private:
                 command.calibration = calibration.get();
                 send(command);
             } else {
-                m_ownRecords.emplace_back(command.refusal("It was called off."));
+                m_ownRecords.emplace_back(command.refusal(Cause::CalledOff));
             }
             return true;
         });
@@ -199,11 +191,9 @@ private:
         const auto& tunedOn = m_options.recipe.rules.at(matched.rule).device;
         const auto device = m_agents.frameOf(matched.graph)->device.value_or(Device()).name;
         if (!matched.problem.empty())
-            m_ownRecords.emplace_back(
-                Noted{fmt::format("Rule {} of the recipe was not applied. {}", matched.rule + 1, matched.problem)});
+            m_ownRecords.emplace_back(Noted{Reason(Cause::RuleNotApplied, matched.rule + 1).because(matched.problem)});
         else if (!tunedOn.empty() && tunedOn != device)
-            m_ownRecords.emplace_back(Noted{fmt::format("Rule {} of the recipe was made on {}, and is applied on {}.",
-                                                        matched.rule + 1, tunedOn, device)});
+            m_ownRecords.emplace_back(Noted{Reason(Cause::RuleFromElsewhere, matched.rule + 1, tunedOn, device)});
     }
 
     void inspect(SessionNews& news)

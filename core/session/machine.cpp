@@ -54,7 +54,7 @@ Topology probeMachine(const MachineProbe& probe, Progress& progress)
             hideUnseen(topology, found, steps[at].vendor);
             merge(topology, found, true);
         } catch (const std::exception& error) {
-            topology.note(fmt::format("The {} probe gave no answer. {}", steps[at].name, error.what()));
+            topology.note(Reason(Cause::ProbeFailed, steps[at].name).because(Reason::of(error)));
         }
     }
     complete(topology);

@@ -281,7 +281,7 @@ std::vector<Field> machineFacts(const Topology& topology)
             metric.name.insert(0, "  ");
     }
     for (const auto& note : topology.notes)
-        facts.push_back({"Note", note});
+        facts.push_back({"Note", note.text()});
     return facts;
 }
 

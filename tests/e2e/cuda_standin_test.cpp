@@ -49,7 +49,7 @@ TEST_F(CudaStandIn, TurningPrioritiesOnGivesUneditedKernelsTheStreams)
     LiveRun run(program("urgent-stream"));
     const auto outcome = run.apply({"2:priority=-4"});
     EXPECT_EQ(outcome.result, UpdateResult());
-    EXPECT_THAT(outcome.routeNote, HasSubstr("Accepted but not applied"));
+    EXPECT_THAT(outcome.routeNote, Because(Cause::PrioritiesAreOff));
     compare(run);
     EXPECT_EQ(run.finish(), "correct\n");
     // The first kernel was captured with priority -3, which has to stay asleep.
@@ -85,7 +85,7 @@ TEST_F(CudaStandIn, AClusterChangeIsAcceptedButNotAppliedSoItIsInstantiated)
     const auto outcome = run.apply({"0:cluster=2"}, true);
     EXPECT_EQ(outcome.result, UpdateResult());
     EXPECT_EQ(outcome.route, Route::InstantiatedAfresh);
-    EXPECT_THAT(outcome.routeNote, HasSubstr("Accepted but not applied"));
+    EXPECT_THAT(outcome.routeNote, Because(Cause::UpdateDropsIt));
     compare(run);
     EXPECT_THAT(launchesSeen(), Contains("flags0 p0,c0,k2,w0 p0,c0,k0,w0"));
 }
@@ -97,7 +97,7 @@ TEST_F(CudaStandIn, WithoutCuptiNothingIsTrustedOrConfirmed)
     const auto outcome = run.apply({"0:carveout=75"});
     EXPECT_EQ(outcome.route, Route::InstantiatedAfresh);
     EXPECT_EQ(outcome.check, Check::Unconfirmed);
-    EXPECT_THAT(outcome.checkNote, HasSubstr("CUPTI refused"));
+    EXPECT_THAT(outcome.checkNote, Says("CUPTI refused"));
     EXPECT_FALSE(std::filesystem::exists(userCacheDirectory() / "calibration"));
 }
 
@@ -188,7 +188,7 @@ TEST_P(CudaFault, LeavesTheProgramUnharmed)
     LiveRun run(program("two-streams"));
     const auto outcome = run.apply({"0:carveout=75"});
     EXPECT_EQ(run.lastTrial().applied(), *GetParam().refusal == '\0');
-    EXPECT_THAT(outcome.routeNote, HasSubstr(GetParam().refusal));
+    EXPECT_THAT(outcome.routeNote, Says(GetParam().refusal));
     run.waitForLaunches(100);
     EXPECT_EQ(run.finish(), "correct\n");
     EXPECT_EQ(run.lastTrial().comparison.estimate().pairs, 0);

@@ -108,7 +108,7 @@ TEST_F(StandInMachine, ADriverThatHangsOrCrashesCostsOnlyItsOwnFacts)
 {
     for (const auto& [fault, word] : {std::pair("hang", "hung"), std::pair("crash", "crashed")}) {
         const auto topology = probe(fault, {.withOpenCl = false, .patience = std::chrono::seconds(2)});
-        EXPECT_THAT(topology.notes, ElementsAre(testing::AllOf(HasSubstr("CUDA probe"), HasSubstr(word))));
+        EXPECT_THAT(topology.notes, ElementsAre(testing::AllOf(Because(Cause::ProbeFailed), Says("CUDA"), Says(word))));
         EXPECT_EQ(topology.gpus.size(), 4);
         EXPECT_EQ(topology.between({0, 1}).kind, LinkKind::Unknown);
     }
@@ -159,7 +159,7 @@ TEST_F(StandInMachine, ReportsNarrowLinksAcsAndTheIommu)
                 ElementsAre(testing::Pair("acs", HasSubstr(": GPU2 is behind such a switch; GPU3")),
                             testing::Pair("iommu", HasSubstr(": GPU0 is in mode DMA-FQ.")),
                             testing::Pair("narrow-link", HasSubstr(": GPU1 runs at x4, and can do x16."))));
-    EXPECT_THAT(topology.notes, ElementsAre(HasSubstr("only root")));
+    EXPECT_THAT(topology.notes, ElementsAre(Because(Cause::AcsUnknown)));
 }
 
 TEST_F(StandInMachine, OffersTheGreenContextSizesThatTheDriverMakes)

@@ -44,7 +44,7 @@ TEST_F(AgentContract, CapturesEveryKindOfNode)
     EXPECT_EQ(graph.nodes[0].attributes.at(Attribute::Priority), Value{-1});
     EXPECT_EQ(run.graph().launches, 3);
     EXPECT_EQ(run.graph().samples.size(), 3);
-    EXPECT_THAT(run.graph().lockReason, HasSubstr("no second exec"));
+    EXPECT_THAT(run.graph().lockReason, Because(Cause::NoSecondExec));
 }
 
 TEST_F(AgentContract, CapturesTheOrderOfANodesDependencies)
@@ -99,9 +99,9 @@ TEST_F(AgentContract, EveryAttributeThatTheDeviceHasCanBeApplied)
 TEST_F(AgentContract, AWindowMustLieInsideTheBufferOfAPointerParameter)
 {
     LiveRun run(program("plain"));
-    EXPECT_THAT(run.apply({"0:window=param=1,bytes=64"}).routeNote, HasSubstr("does not point to device memory"));
-    EXPECT_THAT(run.apply({"0:window=param=2,bytes=64"}).routeNote, HasSubstr("has no parameter 2"));
-    EXPECT_THAT(run.apply({"0:window=param=0,offset=1048570,bytes=64"}).routeNote, HasSubstr("runs past its buffer"));
+    EXPECT_THAT(run.apply({"0:window=param=1,bytes=64"}).routeNote, Says("does not point to device memory"));
+    EXPECT_THAT(run.apply({"0:window=param=2,bytes=64"}).routeNote, Says("has no parameter 2"));
+    EXPECT_THAT(run.apply({"0:window=param=0,offset=1048570,bytes=64"}).routeNote, Says("runs past its buffer"));
     EXPECT_EQ(run.graph().activeTrial(), nullptr);
 }
 

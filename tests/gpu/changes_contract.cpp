@@ -82,7 +82,7 @@ TEST_P(ChangesContract, AFailedUpdateKeepsBothGraphsAndDropsTheVariant)
     EXPECT_EQ(failure.update, run.graph().updates.back());
     EXPECT_EQ(failure.lastGood->nodes.size(), 4);
     EXPECT_EQ(failure.refused->nodes.size(), 5);
-    EXPECT_THAT(run.lastTrial().end.value_or(TrialEnded()).reason, HasSubstr("update of the program's own failed"));
+    EXPECT_THAT(run.lastTrial().end.value_or(TrialEnded()).reason, Because(Cause::OwnUpdateFailed));
 }
 
 TEST_P(ChangesContract, NodesAreTimedOnRequestAndNeverCompared)

@@ -59,7 +59,7 @@ TEST_F(AgentHazards, SharingEndsAnEditUnlessItWasConfirmed)
         LiveRun run(running({"interrupted", "ipc"}));
         ASSERT_EQ(run.apply({"2:priority=-1"}, confirmed).route, Route::InstantiatedAfresh);
         interrupt(run);
-        EXPECT_EQ(run.lastTrial().end.value_or(TrialEnded()).reason.contains("begun to share memory"), !confirmed);
+        EXPECT_EQ(run.lastTrial().end.value_or(TrialEnded()).reason.cause == Cause::SharingBegan, !confirmed);
         EXPECT_THAT(refusalOf(run, "2:priority=-2"), HasSubstr("shares memory"));
         EXPECT_EQ(run.finish(), "interrupted\ncorrect\n");
     }
@@ -76,7 +76,7 @@ TEST_F(AgentHazards, SharingWithdrawsARecipe)
         run.waitForLaunches(20);
         interrupt(run);
         EXPECT_EQ(run.finish(), "interrupted\ncorrect\n");
-        EXPECT_THAT(run.capture().notes(), ElementsAre(HasSubstr("withdrawn")));
+        EXPECT_THAT(run.capture().notes(), ElementsAre(Because(Cause::RecipeWithdrawn)));
         EXPECT_THAT(m_sandbox.logged("unordered"), IsEmpty());
         bool isShared = false;
         std::size_t wrong = 0;
@@ -97,7 +97,7 @@ TEST_F(AgentHazards, ACarveoutMustKeepAsManyBlocksResident)
     EXPECT_THAT(refusalOf(run, "3:carveout=0"), HasSubstr("A multiprocessor would hold"));
     ASSERT_EQ(run.apply({"3:carveout=75"}).route, Route::InstantiatedAfresh);
     interrupt(run);
-    EXPECT_THAT(run.lastTrial().end.value_or(TrialEnded()).reason, HasSubstr("more shared memory"));
+    EXPECT_THAT(run.lastTrial().end.value_or(TrialEnded()).reason, Says("more shared memory"));
     EXPECT_EQ(run.finish(), "interrupted\ncorrect\n");
 }
 

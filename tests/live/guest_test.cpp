@@ -79,8 +79,8 @@ TEST_F(Guest, ManyGraphsGetNoDeviceMemoryAndNoSecondExec)
     ASSERT_EQ(graphs.size(), 121);
     EXPECT_EQ(sandbox.logged("allocate").size(), 1);
     EXPECT_EQ(sandbox.logged("instantiate").size(), 121);
-    EXPECT_EQ(graphs[120].lockReason, "");
-    EXPECT_THAT(graphs[1].lockReason, HasSubstr("at most 100000 nodes"));
+    EXPECT_EQ(graphs[120].lockReason, Reason());
+    EXPECT_EQ(graphs[1].lockReason, Reason(Cause::NoRoom, 100000));
     EXPECT_EQ(graphs[120].graph.packed()->distinct.size(), 20);
     EXPECT_EQ(graphs[120].graph->nodes.at(999).kernel.grid, (Value{139, 1, 1}));
 }

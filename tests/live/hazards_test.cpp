@@ -55,7 +55,7 @@ TEST_F(Hazards, EveryWayOfSharingEndsAnEditAndPrivateMemoryDoesNot)
         signalUntil(run, "interrupted");
         EXPECT_EQ(run.finish(), "interrupted\ncorrect\n");
         const bool shares = how != "keep-private";
-        EXPECT_EQ(run.lastTrial().end.value_or(TrialEnded()).reason.contains("share memory"), shares) << how;
+        EXPECT_EQ(run.lastTrial().end.value_or(TrialEnded()).reason.cause == Cause::SharingBegan, shares) << how;
         Capture saved;
         for (const auto& record : run.capture().records())
             saved.add(decodeRecord(encode(record)));
@@ -122,14 +122,14 @@ TEST_F(Hazards, AfterAnUnloadAnEditWaitsForALaunch)
     run.waitUntil([&] { return graphs[1].activeTrial() != nullptr; });
     run.session().revert(0);
     run.waitUntil([&] { return !graphs[0].trials.empty(); });
-    EXPECT_THAT(run.lastTrial().start.outcome.routeNote,
+    EXPECT_THAT(run.lastTrial().start.outcome.routeNote.text(),
                 HasSubstr("called off before the program used the graph again"));
 }
 
 TEST_F(Hazards, ABranchOrderTakesNoKernelOutOfItsGreenContext)
 {
     LiveRun run(graphProgram({"cuda", "hazard", "green"}));
-    EXPECT_THAT(run.apply({"2:order=-1"}).routeNote, HasSubstr("green contexts"));
+    EXPECT_THAT(run.apply({"2:order=-1"}).routeNote, Says("green contexts"));
     run.waitForLaunches(50);
     run.apply({"2:priority=-1"});
     compare(run);
@@ -196,7 +196,7 @@ TEST_F(HipHazards, UnderAnOrderRecipeEveryNodeKeepsItsNumber)
     options.recipe.rules.push_back({Backend::Hip, {}, {}, {}, {}, 0, {{"advance", {2}, Attribute::BranchOrder, {-1}}}});
     LiveRun ordered(options);
     ordered.waitForLaunches(1);
-    ASSERT_EQ(ordered.graph().recipe.value().problem, "");
+    ASSERT_EQ(ordered.graph().recipe.value().problem, Reason());
     EXPECT_EQ(ordered.graph().graph.fingerprint(), plain.graph().graph.fingerprint());
     EXPECT_EQ(ordered.graph().graph->nodes[2].kernel.grid, (Value{3, 1, 1}));
     EXPECT_TRUE(plain.finish() == "correct\n" && ordered.finish() == "correct\n");

@@ -15,7 +15,7 @@ TEST_F(MissingWork, ADaemonThatIsLeftRunningIsNoted)
     EXPECT_EQ(finished.status, 3);
     EXPECT_THAT(finished.errors, HasSubstr("The program ended and left"));
     EXPECT_THAT(finished.errors, Not(HasSubstr("No graph")));
-    EXPECT_THAT(opened(file).notes(), Contains(HasSubstr("make its launcher wait")));
+    EXPECT_THAT(opened(file).notes(), Contains(Because(Cause::LeftRunning)));
 }
 
 TEST_F(MissingWork, AProgramThatHidesNothingGetsNoNote)
@@ -37,7 +37,7 @@ TEST_F(MissingWork, ALauncherThatReplacesThePreloadIsNamed)
     EXPECT_TRUE(eventually([&] { return (said += errors.readNew()).contains("replaced or removed LD_PRELOAD"); }));
     signal("output.pid", SIGKILL);
     EXPECT_TRUE(host.waitFor(std::chrono::seconds(60)));
-    EXPECT_THAT(opened(file).notes(), ElementsAre(HasSubstr("add to that variable")));
+    EXPECT_THAT(opened(file).notes(), ElementsAre(Because(Cause::PreloadReplaced)));
     EXPECT_THAT(errors.readNew(), Not(HasSubstr("No graph")));
 }
 
@@ -48,7 +48,7 @@ TEST_F(MissingWork, GraphsThatWereNeverSentAreNoted)
                      graphProgram({"cuda", "many", "2000", "1"})));
     const auto capture = opened(file);
     EXPECT_LT(capture.graphs().size(), 2000);
-    EXPECT_THAT(capture.notes(), Contains(HasSubstr("are missing")));
+    EXPECT_THAT(capture.notes(), Contains(testing::AnyOf(Because(Cause::GraphsMissed), Because(Cause::EndMissed))));
 }
 
 } // namespace

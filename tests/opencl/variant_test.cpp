@@ -125,7 +125,7 @@ TEST_P(OnMutablePocl, AVariantFollowsTheProgramsOwnUpdates)
 TEST_P(OnMutablePocl, AVendorsCommandIsShownAndBlocksEdits)
 {
     LiveRun run(program("vendor-command"));
-    EXPECT_THAT(run.apply({"add:work-group=64"}).routeNote, HasSubstr("cannot record again"));
+    EXPECT_THAT(run.apply({"add:work-group=64"}).routeNote, Because(Cause::UnknownCommand));
     EXPECT_EQ(run.graph().graph->nodes.back().kind, NodeKind::Unknown);
     EXPECT_THAT(run.finish(), HasSubstr("correct"));
 }

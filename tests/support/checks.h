@@ -1,9 +1,18 @@
 #pragma once
 
-#include "core/base/error.h"
+#include "core/model/reason.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
+namespace graphtune {
+
+inline std::ostream& operator<<(std::ostream& stream, const Reason& reason)
+{
+    return stream << keyOf(reason.cause) << ": " << reason.text();
+}
+
+} // namespace graphtune
 
 namespace graphtune::test {
 
@@ -13,6 +22,17 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
+
+inline auto Because(Cause cause)
+{
+    return testing::Field(&Reason::cause, cause);
+}
+
+/// For a reason whose details matter.
+inline auto Says(const std::string& part)
+{
+    return testing::Property(&Reason::text, HasSubstr(part));
+}
 
 inline std::string replaced(std::string text, const std::string& from, const std::string& to)
 {

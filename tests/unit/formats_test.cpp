@@ -153,7 +153,7 @@ TEST(CaptureFile, FormatOneOpensWhole)
         EXPECT_EQ(trial.start.outcome.result, UpdateResult());
         EXPECT_EQ(trial.start.outcome.route, Route::UpdatedInPlace);
         EXPECT_EQ(trial.start.outcome.check, Check::Confirmed);
-        EXPECT_EQ(trial.end.value_or(TrialEnded()).reason, "Reverted.");
+        EXPECT_EQ(trial.end.value_or(TrialEnded()).reason.text(), "Reverted.");
         EXPECT_EQ(trial.comparison.estimate().verdict, Verdict::Faster);
         EXPECT_EQ(graph.samples, original.graphs()[0].samples);
     }
@@ -206,9 +206,14 @@ TEST(CaptureFile, EveryKeyOfEveryFormatIsStillRead)
         for (const auto line : split(lines, "\n")) {
             const auto again = nlohmann::json::parse(encode(decodeRecord(line)));
             // Later formats add keys.
-            for (const auto& change :
-                 nlohmann::json::diff(nlohmann::json::parse(line), format == 1 ? asInFormatOne(again) : again))
-                EXPECT_TRUE(change["op"] == "add" || (format < 3 && heldFactsAsText(change["path"]))) << change;
+            const auto stored = nlohmann::json::parse(line);
+            for (const auto& change : nlohmann::json::diff(stored, format == 1 ? asInFormatOne(again) : again)) {
+                const bool keptSentence =
+                    change["op"] == "replace" && change["value"].is_object() &&
+                    change["value"]["details"][0] == stored.at(nlohmann::json::json_pointer(change["path"]));
+                EXPECT_TRUE(change["op"] == "add" || (format < 3 && (keptSentence || heldFactsAsText(change["path"]))))
+                    << change;
+            }
             capture.add(decodeRecord(line));
         }
         EXPECT_EQ(capture.graphs().at(0).samples.size(), 2);

@@ -202,8 +202,8 @@ TEST(Predictions, FollowTheDocumentedRules)
     auto graph = cudaGraph();
     const auto predict = [&](const char* text) { return predictOutcome(graph, edits(graph, text), false); };
     EXPECT_EQ(predict("1:priority=-1").result, UpdateResult());
-    EXPECT_THAT(predict("1:priority=-1").routeNote, HasSubstr("USE_NODE_PRIORITY"));
-    EXPECT_THAT(predict("1:cluster=2").routeNote, HasSubstr("without applying it"));
+    EXPECT_THAT(predict("1:priority=-1").routeNote, Because(Cause::PrioritiesAreOff));
+    EXPECT_THAT(predict("1:cluster=2").routeNote, Says("without applying it"));
     EXPECT_EQ(predict("1:carveout=50").check, Check::Unconfirmed);
     graph.flags = cuda_flag::nodePriority;
     EXPECT_EQ(predict("1:priority=-1").result, (UpdateResult{8, 1}));

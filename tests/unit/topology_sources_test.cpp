@@ -117,7 +117,7 @@ TEST(TopologySources, APasteThatIsCutShortSaysSoOrLosesNoLink)
             Topology cut;
             const auto error = errorOf([&] { cut = topologyOf({text.substr(0, length)}); });
             const bool saysSo =
-                std::ranges::any_of(cut.notes, [](const auto& note) { return note.contains("cut short"); });
+                std::ranges::any_of(cut.notes, [](const auto& note) { return note.severity() == Severity::Warning; });
             if (error != "no error")
                 EXPECT_THAT(error, testing::AnyOf(HasSubstr("cut short"), HasSubstr("holds no topology")))
                     << text.substr(0, length);

@@ -50,7 +50,8 @@ TEST(Trace, GroupsLaunchesIntoGraphsAndLeavesOtherWorkOut)
     EXPECT_EQ(first.medianTime(), 6000);
     EXPECT_EQ(first.origin.rank, 3);
     EXPECT_THAT(nodeDurations(first), ElementsAre(1000, 2000, 3000));
-    EXPECT_THAT(capture.notes(), ElementsAre(HasSubstr("no graph ids"), HasSubstr("no GPU events for 1 graph launch")));
+    EXPECT_THAT(capture.notes(),
+                ElementsAre(Because(Cause::NoGraphIds), Reason(Cause::SilentLaunches, "1 graph launch")));
 }
 
 TEST(Trace, BranchesAreOneGraphInWhateverOrderTheyStart)

@@ -19,7 +19,7 @@ QString statusOf(const Document& document, const Trial& trial)
     const auto state = trial.start.outcome.predicted                     ? "predicted, not measured"
                        : trial.start.outcome.route == Route::AtNextStart ? "waits for the next start"
                        : !trial.applied()                                ? "not applied"
-                       : trial.end                                       ? qs(trial.end->reason).toLower().chopped(1)
+                       : trial.end                                       ? qs(trial.end->reason.text())
                        : document.isLive()                               ? "alternating with the original"
                                                                          : QString("ran until the end");
     return QString("Edit %1: %2").arg(&trial - document.current()->trials.data() + 1).arg(state);
@@ -147,7 +147,7 @@ void ApplyPanel::refreshDraft()
         setOrHide(m_warning, "The program has destroyed this graph.");
     else if (current && m_document.isLive() && !current->lockReason.empty() &&
              (current->trials.empty() || current->trials.back().start.outcome.routeNote != current->lockReason))
-        setOrHide(m_warning, "This graph cannot be edited while it runs. " + qs(current->lockReason));
+        setOrHide(m_warning, "This graph cannot be edited while it runs. " + qs(current->lockReason.text()));
     else
         setOrHide(m_warning,
                   risks.empty() ? QString() : "Risky. " + qs(risks[0]) + (risks.size() > 1 ? " So are others." : ""));
@@ -178,9 +178,9 @@ void ApplyPanel::refreshOutcome()
                  trial->applied()                      ? Role::Text
                  : outcome.route == Route::AtNextStart ? Role::Caution
                                                        : Role::Bad,
-                 outcome.routeNote);
+                 outcome.routeNote.text());
     m_check.show(trial->applied() ? qs(checkName(outcome.check)) : QString(),
-                 outcome.check == Check::Confirmed ? Role::Good : Role::Caution, outcome.checkNote);
+                 outcome.check == Check::Confirmed ? Role::Good : Role::Caution, outcome.checkNote.text());
 }
 
 } // namespace graphtune

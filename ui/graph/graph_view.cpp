@@ -119,8 +119,9 @@ QString GraphView::emptyText() const
         return {};
     if (!isLaidOut())
         return "The graph has not been laid out. Click here to try again.";
-    return m_document.current()->graph->observedOrder ? qs(fmt::to_string(fmt::join(m_document.capture().notes(), " ")))
-                                                      : "This graph has no nodes.";
+    return m_document.current()->graph->observedOrder
+               ? qs(fmt::to_string(fmt::join(textsOf(m_document.capture().notes()), " ")))
+               : "This graph has no nodes.";
 }
 
 void GraphView::paintDrawing(QPainter& painter, const QRectF& visible)

@@ -84,7 +84,7 @@ void showNotes(PanelHost& host)
     const auto show = [&host, shown = std::make_shared<std::size_t>(0)] {
         const auto& notes = host.document().capture().notes();
         if (std::exchange(*shown, notes.size()) != notes.size())
-            host.banner().say(Role::Caution, qs(notes.back()));
+            host.banner().say(Role::Caution, qs(notes.back().text()));
     };
     QObject::connect(&host.document(), &Document::captureChanged, &host, show);
     if (host.document().capture().endingProblem().empty())

@@ -188,8 +188,8 @@ void TopologyPage::followSurvey()
     m_banner.hide();
     // An incomplete picture must not pass for a whole one.
     for (const auto& note : shown.topology.notes)
-        if (note.contains("cut short") || note.contains("gave no answer"))
-            m_banner.say(Role::Caution, qs(note));
+        if (note.severity() == Severity::Warning)
+            m_banner.say(Role::Caution, qs(note.text()));
 }
 
 } // namespace graphtune

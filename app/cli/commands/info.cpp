@@ -21,7 +21,7 @@ int runInfo(const InfoOptions& options)
                     opened.captures[1].first);
     const auto& capture = opened.captures.at(0).second;
     printDocument(captureReport(capture, options.nodes, options.style()));
-    std::ranges::for_each(capture.notes(), printMessage);
+    std::ranges::for_each(textsOf(capture.notes()), printMessage);
     if (const auto problem = capture.endingProblem(); !problem.empty())
         printMessage(problem);
     return 0;

@@ -157,7 +157,7 @@ int runNodes(const NodesOptions& options)
 {
     const auto opened = options.source.open();
     ShownProgress progress("Folding");
-    Json report{{"graphs", Json::array()}, {"notes", opened.capture.notes()}};
+    Json report{{"graphs", Json::array()}, {"notes", textsOf(opened.capture.notes())}};
     std::string text;
     for (const GraphId id : opened.chosen) {
         const NodeListing listing(options, opened.capture.graphs()[id], progress);

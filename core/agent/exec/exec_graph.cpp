@@ -45,9 +45,9 @@ std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth, std::optional<Restorer
         auto distinct = graph.frame();
         distinct.nodes = graph.packed()->distinct;
         if (!variantBlocker(distinct).empty())
-            throw Error("{}", variantBlocker(*graph.borrow()));
+            throw Refused(variantBlocker(*graph.borrow()));
         if (!distinct.device || !birth.residence->context)
-            throw Error("The program instantiated this graph with no current context, so its device is unknown.");
+            throw Refused(Cause::NoContext);
         // The way back from a recipe is not given up for the sake of another graph.
         if (Agent::settings().takesEdits && !watched->m_recipeCanTurnRisky)
             watched->m_share.emplace(watched, skeleton.nodes.size());
@@ -56,7 +56,7 @@ std::shared_ptr<ExecGraph> ExecGraph::create(Birth birth, std::optional<Restorer
             watched->m_keepsCopy = true;
         }
     } catch (const Error& error) {
-        watched->stopFollowing(error.what(), Route::AtNextStart);
+        watched->stopFollowing(Reason::of(error), Route::AtNextStart);
     }
     return watched;
 }
@@ -75,7 +75,7 @@ try {
     auto skeleton = Skeleton::of(m_runtime, source);
     const auto graph = describeGraph(m_runtime, skeleton, m_flags).unpack();
     if (const auto blocker = variantBlocker(graph); !blocker.empty())
-        throw Error("{}", blocker);
+        throw Refused(blocker);
     Outcome outcome;
     pin(buildVariant(
         graph, GraphClone(source, std::move(skeleton), {m_residence}), recipeInForce(), {},
@@ -83,7 +83,7 @@ try {
         outcome));
     return true;
 } catch (const Error& error) {
-    post(Noted{fmt::format("A graph runs without the recipe's branch order. {}", error.what())});
+    post(Noted{Reason(Cause::OrderNotApplied).because(Reason::of(error))});
     return false;
 }
 
@@ -134,9 +134,7 @@ void ExecGraph::serveWaiting()
     }
     if (!m_copy.current() && m_waitingUntil != 0 && steadyNanoseconds() > m_waitingUntil) {
         m_waitingUntil = 0;
-        refuseWaiting("Graphtune's copy of this graph is behind the program's own changes, and no update has come to "
-                      "renew it.",
-                      Route::AtNextStart);
+        refuseWaiting(Cause::CopyIsBehind, Route::AtNextStart);
     }
 }
 
@@ -166,13 +164,13 @@ void ExecGraph::makeWayForBuild() const
         std::this_thread::sleep_for(std::chrono::microseconds(100));
 }
 
-void ExecGraph::revert(const std::string& reason)
+void ExecGraph::revert(const Reason& reason)
 {
     const std::lock_guard lock(m_driverMutex);
     WatchedGraph::revert(reason);
 }
 
-void ExecGraph::lock(const std::string& reason, Route route)
+void ExecGraph::lock(const Reason& reason, Route route)
 {
     const std::lock_guard lock(m_driverMutex);
     // The host may go away, and a recipe still has to be withdrawn.
@@ -182,7 +180,7 @@ void ExecGraph::lock(const std::string& reason, Route route)
         stopFollowing(reason, route);
 }
 
-void ExecGraph::stopFollowing(const std::string& reason, Route route)
+void ExecGraph::stopFollowing(const Reason& reason, Route route)
 {
     WatchedGraph::lock(reason, route);
     m_keepsCopy = false;
@@ -207,7 +205,7 @@ bool ExecGraph::collect(std::vector<Record>& records)
     if (m_waitingUntil != 0)
         serveWaiting();
     if (unfollowedFunctionInUse && !isLocked())
-        stopFollowing("The program uses a graph function of a newer driver than Graphtune knows.", Route::NotApplied);
+        stopFollowing(Cause::NewerDriver, Route::NotApplied);
     dropEndedVariants();
     std::ranges::move(std::exchange(m_collected, {}), std::back_inserter(records));
     const bool isAlive = WatchedGraph::collect(records);
@@ -253,9 +251,7 @@ void ExecGraph::noteStrayLaunch()
 {
     constexpr std::uint64_t enough = 20;
     if (++m_strayLaunches == enough)
-        post(
-            Noted{"Launches of a graph are passed on untimed and unedited. They go to a stream of another context than "
-                  "the graph's, or come while the program has an error that it has not read."});
+        post(Noted{Cause::StrayLaunches});
 }
 
 std::unique_ptr<EventStopwatch> ExecGraph::startStopwatch(Plan& plan, StreamHandle stream)
@@ -270,7 +266,7 @@ std::unique_ptr<EventStopwatch> ExecGraph::startStopwatch(Plan& plan, StreamHand
         }
     } catch (const Error& error) {
         trace(0);
-        post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
+        post(Noted{Reason(Cause::NodesNotTimed).because(Reason::of(error))});
     }
     plan.traced = nodes != nullptr;
     if (!m_events)

@@ -62,9 +62,9 @@ public:
     void end();
 
     void apply(const ApplyCommand& command) override;
-    void revert(const std::string& reason) override;
+    void revert(const Reason& reason) override;
     bool collect(std::vector<Record>& records) override;
-    void lock(const std::string& reason, Route route) override;
+    void lock(const Reason& reason, Route route) override;
 
     const Residence& residence() const { return *m_residence; }
 
@@ -93,7 +93,7 @@ private:
     std::unique_ptr<EventStopwatch> startStopwatch(Plan& plan, StreamHandle stream);
 
     /// Locks the graph, and lets go of all that has to follow the program. The mutex is already held for it.
-    void stopFollowing(const std::string& reason, Route route);
+    void stopFollowing(const Reason& reason, Route route);
     /// Following the program's changes would cost it more than a branch order gains.
     void unpin();
     void followUpdate(GraphHandle source, std::optional<Skeleton> listed);
@@ -104,7 +104,7 @@ private:
 
     // A recipe's edits are in the program's own exec, and no update takes them out. Where they have become risky, a
     // replacement without them is launched in its place.
-    void withdrawRecipe(std::string_view why);
+    void withdrawRecipe(const Reason& why);
     void replaceExec();
     void dropReplacement();
     const GraphEditor* recipeInForce() const { return m_recipe && !m_recipeIsWithdrawn ? &*m_recipe : nullptr; }

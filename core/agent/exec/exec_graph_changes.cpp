@@ -20,8 +20,6 @@ std::atomic<int> failuresReported = 0;
 constinit Pace copyingPace(25'000'000);
 constinit Pace readingPace(0);
 
-constexpr std::string_view outgrownCarveout = "The program has changed a kernel that has a carveout.";
-
 } // namespace
 
 void ExecGraph::unpin()
@@ -30,7 +28,7 @@ void ExecGraph::unpin()
         aside(m_runtime, m_residence->context, [&] {
             dropVariant({});
             if (static std::atomic<bool> said = false; !said.exchange(true))
-                post(Noted{"The recipe's branch order is dropped from graphs that are changed while they run."});
+                post(Noted{Cause::OrderDroppedOnChange});
         });
 }
 
@@ -44,7 +42,7 @@ void ExecGraph::mirror(const std::function<void(ExecVariant&)>& change)
         if (running)
             change(static_cast<ExecVariant&>(*running));
     } catch (const std::exception& error) {
-        dropVariant(error.what());
+        dropVariant(Reason::of(error));
     }
     const bool followed = !m_replacement || guarded([&] { change(*m_replacement); });
     lock.unlock();
@@ -65,20 +63,20 @@ void ExecGraph::followUpdate(GraphHandle source, std::optional<Skeleton> listed)
     }
     aside(m_runtime, m_residence->context, [&] {
         const auto began = steadyNanoseconds();
-        std::string problem;
+        Reason problem;
         try {
             m_copy.loseTrack();
             if (keep || read || namesNodes)
                 m_copy.take(source, listed ? std::move(*listed) : Skeleton::of(m_runtime, source), keep || read);
         } catch (const Error& error) {
-            problem = error.what();
+            problem = Reason::of(error);
         }
         const auto copied = steadyNanoseconds();
         if (keep)
             copyingPace.charge(2 * (copied - began));
         mirror([&](ExecVariant& running) {
             if (!m_copy.current())
-                throw Error("{}", problem);
+                throw Refused(problem);
             running.catchUp(*m_copy.current());
         });
         chargeTrial(steadyNanoseconds() - began);
@@ -103,7 +101,7 @@ void ExecGraph::reportFailure(GraphHandle source, std::optional<Skeleton> refuse
 {
     // No driver promises that a failed update leaves the exec as it was, and HIP's does not.
     m_copy.loseTrack();
-    dropVariant("An update of the program's own failed.");
+    dropVariant(Cause::OwnUpdateFailed);
     if (answer.status != exec_api::updateFailure || !Agent::settings().timed)
         refused.reset();
     else if (!refused)
@@ -131,7 +129,7 @@ Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>
             const auto leftOut = m_recipe->rewrite(listed.emplace(Skeleton::of(m_runtime, source)), restorer.emplace());
             outgrown = !leftOut.empty() && m_recipe->hasOutgrownCarveout(*listed);
             if (!leftOut.empty() && !std::exchange(m_reportedRecipe, true))
-                post(Noted{"An update of the program's went without some of the recipe's edits. " + leftOut});
+                post(Noted{Reason(Cause::EditsLeftOut).because({Cause::Failure, leftOut})});
         });
     const auto began = steadyNanoseconds();
     const auto answer = real();
@@ -153,7 +151,7 @@ Status ExecGraph::update(GraphHandle source, const std::function<UpdateAnswer()>
         aside(m_runtime, m_residence->context, [&] {
             restorer.reset();
             if (outgrown)
-                withdrawRecipe(outgrownCarveout);
+                withdrawRecipe(Cause::CarveoutOutgrown);
         });
     followUpdate(source, std::move(listed));
     return answer.status;
@@ -182,7 +180,7 @@ void ExecGraph::followParameters(NodeHandle node, const std::function<bool(NodeH
             running.editor.requireSameKernels(copy->skeleton, id);
         });
         if (copy && m_recipeCanTurnRisky && m_recipe->hasOutgrownCarveout(copy->skeleton, id))
-            withdrawRecipe(outgrownCarveout);
+            withdrawRecipe(Cause::CarveoutOutgrown);
     });
 }
 
@@ -203,7 +201,7 @@ void ExecGraph::followEnabling(NodeHandle node, unsigned enabled)
         const auto id = m_copy.idOf(node);
         // Unlike parameters, this outlasts updates, so no later copy would have it.
         if (!id) {
-            stopFollowing("The program enables or disables a node that Graphtune cannot place.", Route::AtNextStart);
+            stopFollowing(Cause::UnknownNode, Route::AtNextStart);
             return;
         }
         if (enabled != 0)

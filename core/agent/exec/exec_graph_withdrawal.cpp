@@ -9,8 +9,7 @@ namespace graphtune {
 
 void ExecGraph::followSharing()
 {
-    constexpr auto why = "The process has begun to share memory with other GPUs or processes, and the edits could now "
-                         "hang it.";
+    constexpr auto why = Cause::SharingBegan;
     const std::lock_guard lock(m_driverMutex);
     if (!m_residence->alive)
         return;
@@ -18,7 +17,7 @@ void ExecGraph::followSharing()
         withdrawRecipe(why);
         if (const auto running = variant(); running && static_cast<const ExecVariant&>(*running).yieldsToSharing) {
             if (isPinned())
-                post(Noted{fmt::format("The recipe's branch order is dropped. {}", why)});
+                post(Noted{Reason(Cause::OrderDropped).because(why)});
             dropVariant(why);
         }
         if (!std::exchange(m_knowsOfSharing, true))
@@ -26,14 +25,14 @@ void ExecGraph::followSharing()
     });
 }
 
-void ExecGraph::withdrawRecipe(std::string_view why)
+void ExecGraph::withdrawRecipe(const Reason& why)
 {
     if (!m_recipeCanTurnRisky || std::exchange(m_recipeIsWithdrawn, true))
         return;
     m_flags = m_recipe->programFlags();
     m_wantsReplacement = true;
-    dropVariant(std::string(why));
-    post(Noted{fmt::format("The recipe's edits are withdrawn from a graph. {} --risky keeps them.", why)});
+    dropVariant(why);
+    post(Noted{Reason(Cause::RecipeWithdrawn).because(why)});
 }
 
 // At a launch, which shows that the graph is still in use and that its kernels are loaded.
@@ -57,7 +56,7 @@ void ExecGraph::replaceExec()
             m_replacement = std::move(replacement);
             m_marksEveryLaunch = true;
         } catch (const Error& error) {
-            post(Noted{fmt::format("A graph still runs with the recipe's withdrawn edits. {}", error.what())});
+            post(Noted{Reason(Cause::RecipeStillRuns).because(Reason::of(error))});
         }
     });
 }

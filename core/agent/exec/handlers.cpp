@@ -31,11 +31,11 @@ struct RecipeRun {
             birth.listed = skeleton;
             birth.recipe->write(skeleton, &restorer.emplace());
         } catch (const Error& error) {
-            giveUp(birth, error.what());
+            giveUp(birth, Reason::of(error));
         }
     }
 
-    void giveUp(ExecGraph::Birth& birth, std::string problem)
+    void giveUp(ExecGraph::Birth& birth, Reason problem)
     {
         restorer.reset();
         birth.recipe.reset();
@@ -82,8 +82,8 @@ Status watchInstantiation(Runtime& runtime, const ExecHandle* exec, GraphHandle 
         if (!errorWasPending)
             runtime.clearError();
         aside(runtime, context, [&] {
-            recipe.giveUp(birth, fmt::format("The driver could not instantiate the edited graph: {}.",
-                                             runtime.errorName(status)));
+            recipe.giveUp(birth, Reason::of(Error("The driver could not instantiate the edited graph: {}.",
+                                                  runtime.errorName(status))));
         });
         status = real(flags);
     }

@@ -19,13 +19,6 @@ double halfLivesNow()
     return static_cast<double>(steadyNanoseconds()) / halfLifeNanoseconds;
 }
 
-std::string noRoomReason()
-{
-    return fmt::format("Graphtune keeps editable copies of at most {} nodes per process, and graphs that are busier or "
-                       "newer fill that.",
-                       maxEditableNodes);
-}
-
 } // namespace
 
 struct BudgetShare::Ledger {
@@ -42,7 +35,6 @@ BudgetShare::BudgetShare(std::weak_ptr<WatchedGraph> owner, std::size_t nodes)
     std::unique_lock lock(ledger.mutex);
     const auto victims = chooseVictims(ledger);
     evicted.reserve(victims.size());
-    const auto reason = victims.empty() ? std::string() : noRoomReason();
     m_place = ledger.ranking.emplace(m_rank.load(), this);
     ledger.nodes += m_nodes;
     for (auto* victim : victims) {
@@ -52,7 +44,7 @@ BudgetShare::BudgetShare(std::weak_ptr<WatchedGraph> owner, std::size_t nodes)
     lock.unlock();
     for (const auto& graph : evicted)
         if (graph)
-            guarded([&] { graph->lock(reason, Route::AtNextStart); });
+            guarded([&] { graph->lock({Cause::NoRoom, maxEditableNodes}, Route::AtNextStart); });
 }
 
 BudgetShare::~BudgetShare()
@@ -69,7 +61,7 @@ std::vector<BudgetShare*> BudgetShare::chooseVictims(Ledger& ledger) const
     auto next = ranking.begin();
     for (auto wanted = ledger.nodes + m_nodes; wanted > maxEditableNodes;) {
         if (next == ranking.end() || next->first > m_rank)
-            throw Error("{}", noRoomReason());
+            throw Refused({Cause::NoRoom, maxEditableNodes});
         auto* share = next->second;
         if (const double rank = share->m_rank; rank > next->first) {
             auto entry = ranking.extract(next);

@@ -104,7 +104,7 @@ std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& 
         const auto answer = runtime.update(exec.get(), edited.root.get());
         outcome.result = {answer.code(), answer.code() == 0 ? std::nullopt : edited.skeleton.find(answer.errorNode)};
         if (answer.status != exec_api::success && answer.status != exec_api::updateFailure)
-            outcome.resultNote = fmt::format("The call returned {}.", runtime.errorName(answer.status));
+            outcome.resultNote = Reason(Cause::CallReturned, runtime.errorName(answer.status));
         chooseRoute(outcome, graph, runningEdits, command.edits, command.calibration);
     }
     const bool afresh = outcome.route == Route::InstantiatedAfresh;

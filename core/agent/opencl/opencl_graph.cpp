@@ -80,7 +80,7 @@ void OpenClGraph::rehearseRecipe()
         std::vector<RuledOut> ruledOut;
         m_recipeRehearsedOn = admit(m_recipe->edits, Agent::settings().riskConfirmed, ruledOut);
     } catch (const Error& error) {
-        m_recipe->problem = error.what();
+        m_recipe->problem = Reason::of(error);
         post(*std::exchange(m_recipe, {}));
     }
 }
@@ -114,7 +114,7 @@ void OpenClGraph::apply(const ApplyCommand& command)
         applyNow(command, false);
 }
 
-void OpenClGraph::revert(const std::string& reason)
+void OpenClGraph::revert(const Reason& reason)
 {
     const std::lock_guard lock(m_buildMutex);
     WatchedGraph::revert(reason);
@@ -199,9 +199,9 @@ std::shared_ptr<Variant> OpenClGraph::editedVariant(const ApplyCommand& command,
     const auto changes = differences(runningEdits, command.edits);
     const auto sizeOf = [&](EditKey key) { return effectiveValue(graph(), command.edits, key).value_or(Value()); };
     if (!graph().device || !graph().device->updatesInPlace) {
-        outcome.resultNote = "This runtime cannot update a command buffer.";
+        outcome.resultNote = Cause::CannotUpdate;
     } else if (std::ranges::any_of(changes, [&](EditKey key) { return sizeOf(key).empty(); })) {
-        outcome.resultNote = "An update cannot leave the size to the driver.";
+        outcome.resultNote = Cause::SizeLeftToDriver;
     } else {
         auto spare = m_recording->replicate(runningEdits, true);
         outcome.result = UpdateResult();
@@ -235,9 +235,9 @@ CommandBuffer OpenClGraph::bufferOf(Variant& variant)
         }
     } catch (const std::exception& error) {
         guarded([&] {
-            post(Noted{fmt::format("An edit was dropped while the program ran. {}", error.what())});
+            post(Noted{Reason(Cause::EditDropped).because(Reason::of(error))});
             m_recipe.reset();
-            dropVariant("It no longer fits the program's buffer.");
+            dropVariant(Cause::NoLongerFits);
         });
     }
     return buffer.get();
@@ -272,7 +272,7 @@ void OpenClGraph::rehearseNodeTimes()
     } catch (const Error& error) {
         trace(0);
         m_unreportedRuns.clear();
-        post(Noted{fmt::format("The nodes could not be timed. {}", error.what())});
+        post(Noted{Reason(Cause::NodesNotTimed).because(Reason::of(error))});
     }
 }
 

@@ -45,7 +45,7 @@ public:
     /// The edits are rehearsed and the variant is recorded during the next launch: only then are the program's memory
     /// objects sure to exist.
     void apply(const ApplyCommand& command) override;
-    void revert(const std::string& reason) override;
+    void revert(const Reason& reason) override;
     bool collect(std::vector<Record>& records) override;
 
     /// Lets go of the program's kernels, as its own buffer is about to.

@@ -136,14 +136,14 @@ bool Recording::followUpdate(const DispatchConfig& config, Graph& graph)
     return true;
 }
 
-std::string Recording::blocker() const
+Reason Recording::blocker() const
 {
     if (m_incomplete || std::ranges::count(m_commands, NodeKind::Unknown, &RecordedCommand::kind) > 0)
-        return "The buffer holds a command that Graphtune cannot record again.";
+        return Cause::UnknownCommand;
     if (m_stale)
-        return "An update of the program's own failed, or changed more than sizes, which a variant cannot follow.";
+        return Cause::UnknownUpdate;
     if (KernelState::isIncomplete())
-        return "The program can set kernel arguments through an extension that Graphtune does not follow.";
+        return Cause::UnknownArguments;
     return {};
 }
 

@@ -51,7 +51,7 @@ public:
     Graph describe(const GroupSizeHazard& rehearsalObstacle) const;
 
     /// Why no replica can be trusted to do the same as the program's buffer; empty if one can.
-    std::string blocker() const;
+    Reason blocker() const;
 
     /// A finalized buffer with the same commands, but for the edits. Throws Error.
     Replica replicate(const Edits& edits, bool isMutable) const;

@@ -44,7 +44,7 @@ std::size_t defaultStackBytes()
 StagePlan::StagePlan(const Recording& recording) : device(deviceOf(recording.firstQueue()))
 {
     if (const auto blocker = recording.blocker(); !blocker.empty())
-        throw Error("{}", blocker);
+        throw Refused(blocker);
     if (!recording.hasOneQueue())
         throw CannotRehearse({GroupSizeHazard::Cause::SeveralQueues});
     stage.loader = loaderFile();

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/capture/capture.h"
+#include "core/model/reason.h"
 
 namespace graphtune::explain {
 
 /// A warning is something that does not work as its author meant, or costs measured time. A note is true of many
 /// healthy graphs too.
-enum class Severity { Warning, Note };
 
 std::string_view severityName(Severity severity);
 

@@ -299,7 +299,7 @@ TimeOverlay overlayTimes(const Graph& graph, GraphId id, const Capture& trace, P
         overlay.records.emplace_back(std::move(times));
     }
     overlay.report = reportOn(overlay, graph, best->traced());
-    overlay.records.emplace_back(Noted{overlay.report});
+    overlay.records.emplace_back(Noted{{Cause::Overlaid, overlay.report}});
     return overlay;
 }
 

@@ -261,12 +261,11 @@ Capture captureOf(Trace trace, Progress& progress)
 
     auto capture = grouper.finish();
     if (lacksIds)
-        capture.add(Noted{"The trace has no graph ids, so launches that ran the same work count as one graph."});
+        capture.add(Noted{Cause::NoGraphIds});
     if (silent > 0)
-        capture.add(Noted{
-            fmt::format("The trace has no GPU events for {}.", counted(silent, "graph launch", "graph launches"))});
+        capture.add(Noted{Reason(Cause::SilentLaunches, counted(silent, "graph launch", "graph launches"))});
     if (!trace.wholeLaunches.empty())
-        capture.add(Noted{"The trace times whole launches only. For nodes, profile with --cuda-graph-trace=node."});
+        capture.add(Noted{Cause::WholeLaunchesOnly});
     return capture;
 }
 

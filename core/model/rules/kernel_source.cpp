@@ -10,7 +10,7 @@
 namespace graphtune {
 namespace {
 
-using Cause = GroupSizeHazard::Cause;
+using Doubt = GroupSizeHazard::Cause;
 
 bool isWordCharacter(char c)
 {
@@ -89,44 +89,44 @@ bool isPlainToken(const std::string& token)
 }
 
 /// Why the option is in doubt; None if it is known to be harmless.
-Cause doubtAboutOption(std::string_view option)
+Doubt doubtAboutOption(std::string_view option)
 {
     if (isAmong(option, {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable",
                          "-cl-no-signed-zeros", "-cl-finite-math-only"}))
-        return Cause::RelaxedMaths;
+        return Doubt::RelaxedMaths;
     if (option.starts_with("-include") || option.starts_with("-imacros"))
-        return Cause::IncludedByOption;
+        return Doubt::IncludedByOption;
     const bool isHarmless =
         option.starts_with("-D") || option.starts_with("-I") ||
         isAmong(option, {"-w", "-Werror", "-g", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0",
                          "-cl-std=CL3.0", "-cl-opt-disable", "-cl-kernel-arg-info", "-cl-single-precision-constant",
                          "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-strict-aliasing",
                          "-cl-uniform-work-group-size"});
-    return isHarmless ? Cause::None : Cause::UnknownOption;
+    return isHarmless ? Doubt::None : Doubt::UnknownOption;
 }
 
 } // namespace
 
-Cause groupFeatureOf(std::string_view word)
+Doubt groupFeatureOf(std::string_view word)
 {
     struct Feature {
-        Cause cause;
+        Doubt cause;
         std::string_view wholeWords;
         std::string_view parts;
     };
     static constexpr std::array features{
-        Feature{Cause::GroupIds, "", "get_local_ _local_size _local_id group_id num_groups"},
-        Feature{Cause::LocalMemory, "local __local address_space", "to_local"},
-        Feature{Cause::GroupFunctions, "", "work_group workgroup sub_group subgroup wait_group"},
-        Feature{Cause::Barriers, "", "barrier _fence"},
-        Feature{Cause::Atomics, "volatile __volatile __volatile__", "atom_ atomic __sync_"},
-        Feature{Cause::SideEffects, "printf", "_pipe enqueue_kernel"},
-        Feature{Cause::CompilerExtensions, "asm __asm __asm__ _Pragma __pragma cleanup __cleanup__ alias weakref",
+        Feature{Doubt::GroupIds, "", "get_local_ _local_size _local_id group_id num_groups"},
+        Feature{Doubt::LocalMemory, "local __local address_space", "to_local"},
+        Feature{Doubt::GroupFunctions, "", "work_group workgroup sub_group subgroup wait_group"},
+        Feature{Doubt::Barriers, "", "barrier _fence"},
+        Feature{Doubt::Atomics, "volatile __volatile __volatile__", "atom_ atomic __sync_"},
+        Feature{Doubt::SideEffects, "printf", "_pipe enqueue_kernel"},
+        Feature{Doubt::CompilerExtensions, "asm __asm __asm__ _Pragma __pragma cleanup __cleanup__ alias weakref",
                 "__builtin __spirv __ockl __nvvm"},
-        Feature{Cause::Cpp, "template operator", ""},
+        Feature{Doubt::Cpp, "template operator", ""},
     };
     static const auto words = [] {
-        std::vector<std::tuple<std::string_view, bool, Cause>> all;
+        std::vector<std::tuple<std::string_view, bool, Doubt>> all;
         for (const auto& [cause, wholeWords, parts] : features)
             for (const bool isWhole : {true, false})
                 for (const auto text : split(isWhole ? wholeWords : parts, " "))
@@ -136,7 +136,7 @@ Cause groupFeatureOf(std::string_view word)
     for (const auto& [text, isWhole, cause] : words)
         if (isWhole ? word == text : word.contains(text))
             return cause;
-    return Cause::None;
+    return Doubt::None;
 }
 
 std::string_view withoutByteOrderMark(std::string_view source)
@@ -148,7 +148,7 @@ std::string_view withoutByteOrderMark(std::string_view source)
 KernelSource::KernelSource(std::string_view source, std::string_view buildOptions)
 {
     if (trimmed(source).empty()) {
-        m_doubt = Cause::NoSource;
+        m_doubt = Doubt::NoSource;
         return;
     }
     readOptions(buildOptions);
@@ -157,10 +157,10 @@ KernelSource::KernelSource(std::string_view source, std::string_view buildOption
     std::vector<int> depthAtConditional;
     // Trigraphs can end a literal or continue a comment, so they count there too.
     if (source.contains("?\?/") || source.contains("?\?'"))
-        m_doubt = Cause::StrangeText;
+        m_doubt = Doubt::StrangeText;
     for (const auto& line : tokenize(withoutLineSplices(withoutByteOrderMark(source)))) {
         if (!std::ranges::all_of(line, isPlainToken))
-            m_doubt = Cause::StrangeText;
+            m_doubt = Doubt::StrangeText;
         if (line.size() < 2 || line[0] != "#") {
             code.insert(code.end(), line.begin(), line.end());
             depth += braceBalance(line);
@@ -183,13 +183,13 @@ void KernelSource::readOptions(std::string_view options)
 {
     bool isValue = false;
     for (const auto word : split(options, " \t\r\n")) {
-        if (const auto doubt = doubtAboutOption(word); doubt != Cause::None && (!isValue || word.starts_with('-')))
+        if (const auto doubt = doubtAboutOption(word); doubt != Doubt::None && (!isValue || word.starts_with('-')))
             m_doubt = doubt;
         isValue = isAmong(word, {"-D", "-I", "-include", "-imacros"});
     }
     // Such a value could hide the rest of its line, or of the options.
     if (options.contains('\\') || options.contains("/*"))
-        m_doubt = Cause::StrangeText;
+        m_doubt = Doubt::StrangeText;
     std::string unquoted(options);
     // Slashes too: those of a path could start a comment.
     std::ranges::replace_if(unquoted, [](char c) { return std::string_view("\"'\r\n/").contains(c); }, ' ');
@@ -205,12 +205,12 @@ void KernelSource::readOptions(std::string_view options)
 void KernelSource::readDirective(const Tokens& tokens)
 {
     if (tokens[1].starts_with("include") || tokens[1] == "import")
-        m_doubt = Cause::IncludedFile;
+        m_doubt = Doubt::IncludedFile;
     else if (tokens[1] == "define" && tokens.size() > 2)
         defineMacro(tokens[2], tokens);
     else if (tokens[1] == "pragma" ? tokens.size() < 3 || !isAmong(tokens[2], {"OPENCL", "unroll", "nounroll", "once"})
                                    : !isAmong(tokens[1], {"undef", "line", "error", "warning"}))
-        m_doubt = Cause::UnknownDirective;
+        m_doubt = Doubt::UnknownDirective;
 }
 
 void KernelSource::defineMacro(const std::string& name, const Tokens& body)
@@ -276,11 +276,11 @@ void KernelSource::readDeclarations(const Tokens& code)
 
 GroupSizeHazard KernelSource::groupSizeHazard(const std::string& kernel) const
 {
-    if (m_doubt != Cause::None)
+    if (m_doubt != Doubt::None)
         return {m_doubt};
     const auto own = m_functions.find(callTo(kernel));
     if (own == m_functions.end())
-        return {Cause::NoDefinition};
+        return {Doubt::NoDefinition};
     Words reached = m_shared;
     reached.insert(own->second.begin(), own->second.end());
     std::vector<std::string> open(reached.begin(), reached.end());
@@ -294,9 +294,9 @@ GroupSizeHazard KernelSource::groupSizeHazard(const std::string& kernel) const
                         open.push_back(next);
     }
     for (const auto& word : reached)
-        if (const auto feature = groupFeatureOf(word); feature != Cause::None)
+        if (const auto feature = groupFeatureOf(word); feature != Doubt::None)
             return {feature};
-    return {reached.contains("##") ? Cause::PastedNames : Cause::None};
+    return {reached.contains("##") ? Doubt::PastedNames : Doubt::None};
 }
 
 } // namespace graphtune

@@ -6,7 +6,7 @@
 namespace graphtune {
 
 /// Why the driver allows no second exec of this graph, or why swapping it would be unsafe; empty if neither.
-std::string variantBlocker(const Graph& graph);
+Reason variantBlocker(const Graph& graph);
 
 /// The program's instantiation flags, with what the edits need.
 std::uint64_t withNeededFlags(std::uint64_t flags, const Edits& edits);
@@ -17,7 +17,7 @@ void chooseRoute(Outcome& outcome, const Graph& graph, const Edits& running, con
                  const Calibration& calibration);
 
 /// Why the updated exec cannot serve whatever the attributes; empty if it may.
-std::string structuralReason(const Outcome& outcome, const Graph& graph, std::uint64_t programFlags,
-                             const Edits& running, const Edits& edits);
+Reason structuralReason(const Outcome& outcome, const Graph& graph, std::uint64_t programFlags, const Edits& running,
+                        const Edits& edits);
 
 } // namespace graphtune

@@ -127,10 +127,10 @@ std::optional<std::size_t> Topology::gpuAt(std::string_view address) const
     return address.empty() || found == gpus.end() ? std::nullopt : std::optional<std::size_t>(found - gpus.begin());
 }
 
-void Topology::note(std::string text)
+void Topology::note(Reason reason)
 {
-    if (std::ranges::count(notes, text) == 0)
-        notes.push_back(std::move(text));
+    if (std::ranges::count(notes, reason) == 0)
+        notes.push_back(std::move(reason));
 }
 
 std::size_t Topology::numaNodeFor(const NumaNode& node)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/model/reason.h"
 
 #include <cstdint>
 #include <map>
@@ -160,7 +161,7 @@ struct Topology {
     std::vector<Nic> nics;
     std::vector<OpenClDevice> openClDevices;
     std::map<GpuPair, Connection> connections;
-    std::vector<std::string> notes; ///< What a source could not say, or said doubtfully.
+    std::vector<Reason> notes; ///< What a source could not say, or said doubtfully.
 
     /// All unknown where no source spoke of the pair.
     const Connection& between(GpuPair pair) const;
@@ -171,7 +172,7 @@ struct Topology {
     std::optional<std::size_t> gpuAt(std::string_view address) const;
 
     /// Adds a note, or a NUMA node, unless it is there.
-    void note(std::string text);
+    void note(Reason reason);
     std::size_t numaNodeFor(const NumaNode& node);
 
     bool operator==(const Topology&) const = default;

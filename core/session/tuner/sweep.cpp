@@ -45,7 +45,7 @@ void Sweep::advance(Session* session, const Capture& capture)
         const auto& trial = result->trial;
         point.measured = true;
         point.estimate = estimateOf(trial.comparison.ratios(), usualErrorRate / static_cast<double>(m_points.size()));
-        point.problem = trial.applied() ? "" : trial.start.outcome.routeNote;
+        point.problem = trial.applied() ? "" : trial.start.outcome.routeNote.text();
         std::ranges::copy(trial.comparison.times(Arm::Original), std::back_inserter(m_originals));
     }
     while (isRunning() && m_points[m_next].edits.empty())
@@ -57,7 +57,7 @@ void Sweep::advance(Session* session, const Capture& capture)
     if (!m_runner.start(*session, capture, m_groups.around(m_plan.graph), m_points[m_next].edits,
                         {.riskConfirmed = m_plan.riskConfirmed, .launches = m_plan.launches})) {
         m_next = m_points.size();
-        const auto& reason = capture.graphs()[m_plan.graph].lockReason;
+        const auto& reason = capture.graphs()[m_plan.graph].lockReason.text();
         throw Error("The graph takes no edits now. {}", reason.empty() ? "The program has destroyed it." : reason);
     }
 }

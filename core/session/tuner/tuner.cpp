@@ -116,16 +116,13 @@ bool Tuner::awaitNodeTimes(Session& session, const Capture& capture, GraphId id)
         (m_options.launches && *m_options.launches < 10 * launchesForNodeTimes))
         return false;
     const auto [asked, isNew] = m_askedForTimes.try_emplace(id, m_now);
+    const auto refusals = capture.timesNoted(Cause::NodesNotTimed) + capture.timesNoted(Cause::NoNodeMatched);
     if (isNew) {
-        m_notesBeforeAsking = capture.notes().size();
+        m_refusalsBeforeAsking = refusals;
         session.timeNodes(id, launchesForNodeTimes);
         m_tracedLaunches += launchesForNodeTimes;
     }
-    const auto isRefusal = [](const std::string& note) {
-        return note.contains("not be timed") || note.contains("No node was timed");
-    };
-    return m_now < asked->second + 3 * second &&
-           std::ranges::none_of(std::span(capture.notes()).subspan(m_notesBeforeAsking), isRefusal);
+    return m_now < asked->second + 3 * second && refusals == m_refusalsBeforeAsking;
 }
 
 void Tuner::chooseGraph(Session& session, const Capture& capture)
@@ -145,7 +142,7 @@ void Tuner::chooseGraph(Session& session, const Capture& capture)
         const auto usable = std::ranges::find_if(
             group, [&](GraphId id) { return !graphs[id].destroyedAt && graphs[id].lockReason.empty(); });
         if (usable == group.end() && obstacle.empty())
-            obstacle = graphs[group.back()].lockReason;
+            obstacle = graphs[group.back()].lockReason.text();
         each.graph = usable == group.end() ? each.graph : *usable;
         const auto search = searchOf(each.graph);
         isCutOff |= usable == group.end() && graphs[group.back()].lockReason.empty() && search != m_searches.end() &&
@@ -263,7 +260,7 @@ void Tuner::takeResult(const Capture& capture, bool cutShort)
         return;
     search.ruledOut.insert(trial.start.outcome.ruledOut.begin(), trial.start.outcome.ruledOut.end());
     if (!trial.applied() && trial.start.outcome.ruledOut.empty())
-        search.refusal = trial.start.outcome.routeNote;
+        search.refusal = trial.start.outcome.routeNote.text();
     if (trial.applied())
         search.streamPriority = trial.start.outcome.streamPriority;
     search.saved.log.push_back(

@@ -88,7 +88,7 @@ private:
     std::set<std::pair<const GraphSearch*, Choice>> m_compiled; ///< In this run of the program.
     std::size_t m_newSizes = 0;
     std::map<GraphId, Moment> m_askedForTimes;
-    std::size_t m_notesBeforeAsking = 0;
+    std::size_t m_refusalsBeforeAsking = 0;
     std::uint64_t m_tracedLaunches = 0;
     Moment m_now = 0;
     std::string m_status = "Waiting for the program to launch a graph";

@@ -50,7 +50,7 @@ Topology keepDirectLinksOnly(Topology topology)
                 metrics[Metric::Hops] = std::round(*weight / weightPerHop);
         }
         if (connection.kind == LinkKind::Xgmi && !bandwidth && !weight)
-            topology.note("Without weights or bandwidths, an XGMI pair can also be linked through other GPUs.");
+            topology.note(Cause::XgmiMayBeIndirect);
         if (bandwidth == 0) {
             metrics[Metric::Links] = 0;
             metrics.erase(Metric::Nominal);
@@ -112,7 +112,7 @@ std::optional<Topology> readAmdTables(const Report& report)
     if (topology.gpus.empty())
         return std::nullopt;
     if (report.contains("ROCm System Management") && !report.contains("End of ROCm SMI"))
-        topology.note("The rocm-smi output is cut short: its last line is missing, and tables may be too.");
+        topology.note(Cause::RocmSmiCut);
     return keepDirectLinksOnly(std::move(topology));
 }
 

@@ -8,9 +8,6 @@
 namespace graphtune {
 namespace {
 
-constexpr const char* orderNote = "A CUDA sample's output has no PCI addresses here, so its GPUs are taken to be in "
-                                  "nvidia-smi's order. CUDA's own order can differ.";
-
 /// The word after `label`, up to a comma.
 std::string_view after(std::string_view line, std::string_view label)
 {
@@ -75,14 +72,14 @@ std::optional<Topology> readP2pBandwidthTest(const Report& report)
     if (topology.gpus.empty())
         return std::nullopt;
     if (last != Metric::Latency)
-        topology.note("The p2pBandwidthLatencyTest output is cut short: its last tables are missing.");
+        topology.note(Cause::P2pTestCut);
     // Without access, the "Enabled" tables quietly hold copies through the host.
     for (auto& [pair, connection] : topology.connections)
         if (valueOf(connection.metrics, Metric::Access) == 0)
             for (const auto metric : {Metric::OneWay, Metric::BothWays, Metric::Latency})
                 connection.metrics.erase(metric);
     if (topology.gpus[0].place.address.empty())
-        topology.note(orderNote);
+        topology.note(Cause::SampleOrder);
     else
         for (auto& gpu : topology.gpus)
             gpu.index.reset();
@@ -116,10 +113,10 @@ std::optional<Topology> readTopologyQuery(const Report& report)
     if (topology.gpus.empty())
         return std::nullopt;
     topology.sources = {"topologyQuery"};
-    topology.note(orderNote);
+    topology.note(Cause::SampleOrder);
     // It lists only the pairs that have access, and then every GPU with the CPU.
     if (hostLines < topology.gpus.size()) {
-        topology.note("The topologyQuery output is cut short, so the pairs that it does not list stay unknown.");
+        topology.note(Cause::TopologyQueryCut);
         return topology;
     }
     for (const auto pair : topology.pairs())

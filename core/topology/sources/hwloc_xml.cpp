@@ -153,8 +153,7 @@ private:
         }
         constexpr std::size_t largestSureMesh = 4;
         if (kind == LinkKind::Xgmi && isUniform && objects.size() > largestSureMesh)
-            m_topology.note("hwloc gives every xGMI pair the same bandwidth, also those that are linked through other "
-                            "GPUs. `rocm-smi --shownodesbw` tells which links are direct.");
+            m_topology.note(Cause::XgmiUniform);
     }
 
     void addLink(std::size_t from, const std::string& address, LinkKind kind, double speed)

@@ -47,7 +47,7 @@ public:
         if (listsLinks)
             markUnlinkedAsPcie(m_topology);
         else if (m_elements.size() > 1)
-            m_topology.note("The NCCL file does not say where its GPUs' links lead, so they are unknown, not absent.");
+            m_topology.note(Cause::NcclLinksUnknown);
         return std::move(m_topology);
     }
 

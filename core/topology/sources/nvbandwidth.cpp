@@ -34,7 +34,7 @@ public:
     void addWaived(std::string_view test)
     {
         if (test.starts_with("device_to_device"))
-            topology.note("nvbandwidth waived its tests between GPUs, as it does where no pair has P2P access.");
+            topology.note(Cause::TestsWaived);
     }
 
     void addMatrix(std::string_view test, std::string_view heading, const Matrix& matrix)
@@ -133,7 +133,7 @@ void readText(const Report& report, NvbandwidthReader& reader)
         reader.addMatrix(test, text, matrix);
     }
     if (awaitsSum)
-        reader.topology.note("The nvbandwidth output may be cut short: its last table has no SUM line.");
+        reader.topology.note(Cause::NvbandwidthCut);
 }
 
 } // namespace

@@ -28,10 +28,9 @@ void readCell(Connection& connection, std::string_view cell, Topology& topology)
         connection.distance = distance;
     } else if (cell == "OK" || std::ranges::count(refusals, cell) > 0) {
         connection.metrics[Metric::Access] = cell == "OK" ? 1 : 0;
-        topology.note(
-            "nvidia-smi topo -p2p does not say which capability it was asked about. It is read as P2P access.");
+        topology.note(Cause::CapabilityUnknown);
     } else if (cell != "U") {
-        topology.note(fmt::format("nvidia-smi has a cell \"{}\", which is not known here.", cell));
+        topology.note(Reason(Cause::UnknownCell, cell));
     }
 }
 
@@ -79,7 +78,7 @@ void readMatrix(const Report& report, std::size_t line, Topology& topology)
     if (line + gpuCount + 1 == report.lines.size() && table.rows.back().size() < table.rows.front().size())
         throw Error("The table is cut short, in the row for {}.", devices[gpuCount - 1]);
     if (line + devices.size() >= report.lines.size())
-        topology.note("The nvidia-smi table is cut short after its last GPU. All that is used of it is there.");
+        topology.note(Cause::NvidiaSmiCut);
 
     forEachPairCell(topology, table, gpuCount,
                     [&](Connection& connection, auto cell) { readCell(connection, cell, topology); });
