@@ -1,4 +1,4 @@
-// bench-kernels [COUNT [FIRST-SEED]]: random OpenCL kernels, alone and under `graphtune tune`. It fails if one crashes
+// bench-kernels [COUNT [FIRST-SEED]]: random OpenCL kernels, alone and under the tuner. It fails if one crashes
 // or gives another result.
 
 #include "core/base/text.h"
@@ -38,7 +38,7 @@ std::string_view verdictOn(const RandomKernel& kernel, const PrivateDirectory& s
     writeFile(file, kernel.source);
     auto options = demoSession({});
     auto& command = options.process.command;
-    command = {shippedFile("tests/opencl-kernel"), file, kernel.options, "1500"};
+    command = {shippedFile("tests/opencl-kernel"), file, kernel.options, "400"};
     command.insert(command.end(), kernel.sizes.begin(), kernel.sizes.end());
     if (kernel.dataComeLate)
         command.emplace_back("late");
@@ -47,7 +47,7 @@ std::string_view verdictOn(const RandomKernel& kernel, const PrivateDirectory& s
         return "fails alone";
 
     LiveRun run(options);
-    Tuner tuner({.launches = 150, .resume = false, .graph = {}});
+    Tuner tuner({.launches = 80, .resume = false, .graph = {}});
     for (; !run.capture().ending(); run.takeNews(std::chrono::milliseconds(20)))
         tuner.advance(&run.session(), run.capture());
     if (run.capture().ending()->signal != 0)

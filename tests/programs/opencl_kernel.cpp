@@ -5,6 +5,8 @@
 #include "core/base/files.h"
 #include "core/drivers/command_buffer_api.h"
 
+#include <thread>
+
 using namespace graphtune;
 
 int main(int argc, char** argv)
@@ -38,6 +40,8 @@ try {
                         "write");
         checkCl(api.enqueue(0, nullptr, commands, 0, nullptr, nullptr), "enqueue");
         checkCl(cl.clFinish(program.queue), "finish");
+        // Leaves a tuner time to answer, however quick the kernel is.
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     std::vector<std::uint32_t> words(values.size());
     program.read(buffers[1], words);

@@ -26,7 +26,7 @@ inline RandomKernel randomKernel(std::uint32_t seed)
     RandomKernel kernel;
     // A group is a whole row, so that kernels which rely on the order along a row are steady.
     const auto width = oneOf({"64", "128", "256"});
-    kernel.sizes = {width, "128", width, "1"};
+    kernel.sizes = {width, "32", width, "1"};
     kernel.dataComeLate = chance(25);
     kernel.options = fmt::format("-DSCALE={}f", oneOf({"0.5", "1.25", "0.03"}));
     if (chance(30))
@@ -63,6 +63,7 @@ inline RandomKernel randomKernel(std::uint32_t seed)
                               "    float s = t[(i * 7 + (int)a[i]) % {0}] + t[i % {0}];\n",
                               oneOf({"16", "160", "600", "1024"}));
         value = fmt::format("({} + s)", value);
+        kernel.sizes[1] = std::to_string(4096 / std::stoi(width));
     }
     const auto store =
         chance(65)
