@@ -22,11 +22,13 @@ void keepAndReport(const std::vector<std::pair<const CapturedGraph*, const Trial
 int runExperiment(const SessionOptions& start, const ExperimentOptions& options, ExperimentPlan plan)
 {
     plan.launches = options.launches;
-    Experiment experiment(std::move(plan));
+    std::optional<Experiment> experiment;
     const auto step = [&](Session& session, const Capture& capture) {
-        if (!experiment.advance(session, capture))
+        if (!experiment)
+            experiment.emplace(std::move(plan), session.claim());
+        if (!experiment->advance(capture))
             return false;
-        keepAndReport(experiment.trials(capture), start.recipe, options);
+        keepAndReport(experiment->trials(capture), start.recipe, options);
         return true;
     };
     return runProgram(start, options, step).exitStatus();

@@ -119,6 +119,12 @@ Json graphJson(const CapturedGraph& captured, std::size_t group, bool withNodes)
               {"trials", Json::array()}};
     for (const auto& [code, count] : updatesByResult(captured))
         json["updates"][resultName(frame.backend, code)] = count;
+    if (const auto& search = captured.search)
+        json["search"] = {{"conclusion", search->conclusion.text()},
+                          {"confirmed", search->conclusion.cause == Cause::Gain},
+                          {"speedup", orNull(search->speedup)},
+                          {"launches", search->launches},
+                          {"edits", summarize(*captured.graph.borrow(), search->edits)}};
     if (!withNodes && captured.trials.empty())
         return json;
     const auto whole = captured.graph.borrow();
@@ -187,6 +193,11 @@ std::string graphText(const CapturedGraph& captured, bool withNodes)
         facts.push_back({"Updates", fmt::format("{} × {}", count, resultName(graph.backend, code))});
     if (const auto edits = captured.withRecipe({}); !edits.empty())
         facts.push_back({"Recipe", summarize(graph, edits)});
+    if (const auto& search = captured.search) {
+        facts.push_back({"Tuner", search->conclusion.text()});
+        if (!search->edits.empty())
+            facts.push_back({"", summarize(graph, search->edits)});
+    }
     text += tabulate(facts, "  ", {labelColumn}) + (withNodes ? nodeLines(captured, graph) : "");
     for (const auto& trial : captured.trials)
         text += "\n" + trialText(graph, trial, "  ");

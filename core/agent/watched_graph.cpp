@@ -217,6 +217,9 @@ ProgramUpdate WatchedGraph::noteUpdate(UpdateResult result, std::uint64_t nanose
     return update;
 }
 
+// The plan says which exec a launch takes, and how it is measured. Timing the nodes comes first; then a recipe's pinned
+// variant, if no trial runs; else the trial's schedule picks the arm. Every launch of a trial is timed, and otherwise
+// one in each stride. A timed launch is counted in a comparison unless something makes it unlike the others.
 WatchedGraph::Plan WatchedGraph::planLaunch()
 {
     const std::lock_guard lock(m_mutex);

@@ -20,9 +20,12 @@ auto* trialIn(auto& graph, TrialId id)
     return found;
 }
 
-bool editsFit(const Edits& edits, const StoredGraph& graph)
+/// The graph, if the edits fit it. Throws Error.
+CapturedGraph& fitting(CapturedGraph& graph, const Edits& edits)
 {
-    return edits.empty() || edits.rbegin()->first.node < graph.nodeCount();
+    if (!edits.empty() && edits.rbegin()->first.node >= graph.graph.nodeCount())
+        throw Error("An edit does not fit {}.", graph.graph.frame().name);
+    return graph;
 }
 
 void markSharing(StoredGraph& graph)
@@ -96,6 +99,8 @@ void CapturedGraph::addRecords(GraphId id, std::vector<Record>& records) const
     records.emplace_back(GraphAdded{id, graph, origin, instantiatedAt, instantiationNanoseconds});
     if (recipe)
         addRenumbered(*recipe);
+    if (search)
+        addRenumbered(*search);
     for (const auto* list : {&trials, &searchTrials}) {
         for (const auto& trial : *list) {
             addRenumbered(trial.start);
@@ -163,14 +168,6 @@ void Capture::addFailure(UpdateFailed failed)
     graph.failures.push_back(std::move(failed));
 }
 
-void Capture::addRecipe(const RecipeMatched& matched)
-{
-    auto& graph = graphAt(matched.graph);
-    if (!editsFit(matched.edits, graph.graph))
-        throw Error("A recipe's edit does not fit {}.", graph.graph.frame().name);
-    graph.recipe = matched;
-}
-
 void Capture::addLaunches(const Launches& launches)
 {
     auto& graph = graphAt(launches.graph);
@@ -191,10 +188,9 @@ void Capture::addLaunches(const Launches& launches)
 
 void Capture::addTrial(const TrialStarted& start)
 {
-    auto& graph = graphAt(start.graph);
+    auto& graph = fitting(graphAt(start.graph), start.edits);
     const auto& result = start.outcome.result;
-    if (!editsFit(start.edits, graph.graph) || (result && result->errorNode >= graph.graph.nodeCount()) ||
-        start.schedule.blockLength == 0)
+    if ((result && result->errorNode >= graph.graph.nodeCount()) || start.schedule.blockLength == 0)
         throw Error("An edit does not fit {}.", graph.graph.frame().name);
     (start.searching ? graph.searchTrials : graph.trials).push_back({start, std::nullopt, Comparison(start.schedule)});
     m_lastTrial = std::max(m_lastTrial, start.trial);
@@ -202,35 +198,37 @@ void Capture::addTrial(const TrialStarted& start)
 
 void Capture::add(const Record& record)
 {
-    std::visit(Overloaded{
-                   [&](const ProgramStarted& started) { m_program = started; },
-                   [&](const ProgramEnded& ended) { m_ending = ended; },
-                   [&](const GraphAdded& added) { addGraph(added); },
-                   [&](const GraphDestroyed& destroyed) { graphAt(destroyed.graph).destroyedAt = destroyed.at; },
-                   [&](const Updates& more) {
-                       std::ranges::copy(more.updates, std::back_inserter(graphAt(more.graph).updates));
-                   },
-                   [&](const UpdateFailed& failed) { addFailure(failed); },
-                   [&](const GraphChanged& changed) { changeGraph(changed); },
-                   [&](const MemoryShared& shared) { markSharing(graphAt(shared.graph).graph); },
-                   [&](const RecipeMatched& matched) { addRecipe(matched); },
-                   [&](const WorkTraced&) { throw Error("A profiler's raw records do not belong in a capture."); },
-                   [&](const NodeTimes& times) { addNodeTimes(times); },
-                   [&](const Noted& noted) {
-                       m_notedCauses.insert(noted.reason.cause);
-                       if (std::ranges::count(m_notes, noted.reason) == 0)
-                           m_notes.push_back(noted.reason);
-                   },
-                   [&](const GraphLocked& locked) { graphAt(locked.graph).lockReason = locked.reason; },
-                   [&](const MachineProbed& probed) { m_topology = probed.topology; },
-                   [&](const Launches& launches) { addLaunches(launches); },
-                   [&](const TrialStarted& start) { addTrial(start); },
-                   [&](const TrialEnded& end) {
-                       if (auto* trial = trialIn(graphAt(end.graph), end.trial))
-                           trial->end = end;
-                   },
-               },
-               record);
+    std::visit(
+        Overloaded{
+            [&](const ProgramStarted& started) { m_program = started; },
+            [&](const ProgramEnded& ended) { m_ending = ended; },
+            [&](const GraphAdded& added) { addGraph(added); },
+            [&](const GraphDestroyed& destroyed) { graphAt(destroyed.graph).destroyedAt = destroyed.at; },
+            [&](const Updates& more) {
+                std::ranges::copy(more.updates, std::back_inserter(graphAt(more.graph).updates));
+            },
+            [&](const UpdateFailed& failed) { addFailure(failed); },
+            [&](const GraphChanged& changed) { changeGraph(changed); },
+            [&](const MemoryShared& shared) { markSharing(graphAt(shared.graph).graph); },
+            [&](const RecipeMatched& matched) { fitting(graphAt(matched.graph), matched.edits).recipe = matched; },
+            [&](const SearchResult& found) { fitting(graphAt(found.graph), found.edits).search = found; },
+            [&](const WorkTraced&) { throw Error("A profiler's raw records do not belong in a capture."); },
+            [&](const NodeTimes& times) { addNodeTimes(times); },
+            [&](const Noted& noted) {
+                m_notedCauses.insert(noted.reason.cause);
+                if (std::ranges::count(m_notes, noted.reason) == 0)
+                    m_notes.push_back(noted.reason);
+            },
+            [&](const GraphLocked& locked) { graphAt(locked.graph).lockReason = locked.reason; },
+            [&](const MachineProbed& probed) { m_topology = probed.topology; },
+            [&](const Launches& launches) { addLaunches(launches); },
+            [&](const TrialStarted& start) { addTrial(start); },
+            [&](const TrialEnded& end) {
+                if (auto* trial = trialIn(graphAt(end.graph), end.trial))
+                    trial->end = end;
+            },
+        },
+        record);
 }
 
 std::vector<Record> Capture::records() const

@@ -38,6 +38,7 @@ struct CapturedGraph {
     std::vector<NodeTimes> nodeTimes;
     std::vector<Trial> searchTrials; ///< The tuner's, which are not among `trials`.
     std::optional<RecipeMatched> recipe;
+    std::optional<SearchResult> search;
 
     /// The last trial that a driver ran, unless it has ended.
     const Trial* activeTrial() const;
@@ -88,7 +89,6 @@ private:
     void addGraph(const GraphAdded& added);
     void changeGraph(const GraphChanged& changed);
     void addFailure(UpdateFailed failed);
-    void addRecipe(const RecipeMatched& matched);
     void addNodeTimes(const NodeTimes& times);
     void addLaunches(const Launches& launches);
     void addTrial(const TrialStarted& start);

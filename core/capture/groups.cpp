@@ -18,4 +18,28 @@ void GraphGroups::catchUp(const Capture& capture)
     }
 }
 
+std::vector<GraphId> GraphGroups::aliveAround(GraphId id, const Capture& capture) const
+{
+    auto alive = around(id);
+    std::erase_if(alive, [&](GraphId each) { return capture.graphs()[each].destroyedAt.has_value(); });
+    return alive;
+}
+
+std::vector<GraphId> GraphGroups::editableAround(GraphId id, const Capture& capture) const
+{
+    auto editable = aliveAround(id, capture);
+    std::erase_if(editable, [&](GraphId each) { return !capture.graphs()[each].lockReason.empty(); });
+    return editable;
+}
+
+std::optional<GraphId> GraphChooser::choose(const Capture& capture,
+                                            const std::function<bool(GraphId, const Graph&)>& suits)
+{
+    for (GraphId id = 0; id < capture.graphs().size(); ++id)
+        if (const auto& each = capture.graphs()[id];
+            each.launches > 0 && m_passedOver.insert(id).second && suits(id, *each.graph.borrow()))
+            return id;
+    return std::nullopt;
+}
+
 } // namespace graphtune

@@ -67,6 +67,15 @@ CAUSE(OrderDroppedOnChange, "order-dropped-on-change", Warning, "The recipe's br
 CAUSE(EditsLeftOut, "edits-left-out", Warning, "An update of the program's went without some of the recipe's edits.")
 CAUSE(RecipeWithdrawn, "recipe-withdrawn", Warning, "The recipe's edits are withdrawn from a graph, unless you add --risky.")
 CAUSE(RecipeStillRuns, "recipe-still-runs", Warning, "A graph still runs with the recipe's withdrawn edits.")
+// What a search has come to.
+CAUSE(Gain, "gain", Note, "{} that played no part in the search.")
+CAUSE(NotConfirmedYet, "not-confirmed-yet", Note, "Nothing is confirmed yet.")
+CAUSE(NothingSafe, "nothing-safe", Note, "It has nothing that can be changed without a risk to its results.")
+CAUSE(TriesRefused, "tries-refused", Warning, "No edit was tried.")
+CAUSE(TooFewLaunches, "too-few-launches", Note, "No edit was tried: the driver took none, or {} too few.")
+CAUSE(GainNotConfirmed, "gain-not-confirmed", Note, "No gain is confirmed. On fresh launches, the best try gave {}.")
+CAUSE(NoGain, "no-gain", Note, "No gain: no try beat the program's own settings.")
+CAUSE(CouldHaveMissed, "could-have-missed", Note, "One of under {}% could have been missed.")
 // Notes on a trace.
 CAUSE(NoGraphIds, "no-graph-ids", Note, "The trace has no graph ids, so launches that ran the same work count as one graph.")
 CAUSE(SilentLaunches, "silent-launches", Warning, "The trace has no GPU events for {}.")

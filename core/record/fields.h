@@ -28,7 +28,7 @@ constexpr auto tagsOf(const Record*)
 {
     return std::array{"program",     "ended",   "graph",     "locked",      "launches",      "trial",
                       "trial-ended", "machine", "destroyed", "updates",     "update-failed", "node-times",
-                      "note",        "changed", "recipe",    "work-traced", "memory-shared"};
+                      "note",        "changed", "recipe",    "work-traced", "memory-shared", "search"};
 }
 constexpr auto tagsOf(const Command*)
 {
@@ -148,6 +148,11 @@ void fields(Is<TrialEnded> auto& value, auto key)
 {
     key("graph", value.graph), key("trial", value.trial), key("launch", value.launch), key("reason", value.reason),
         key("nanoseconds", value.nanoseconds);
+}
+void fields(Is<SearchResult> auto& value, auto key)
+{
+    key("graph", value.graph), key("conclusion", value.conclusion), key("edits", value.edits),
+        key("speedup", value.speedup), key("launches", value.launches);
 }
 void fields(Is<ApplyCommand> auto& value, auto key)
 {

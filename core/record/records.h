@@ -179,6 +179,15 @@ struct TrialEnded {
     std::uint64_t nanoseconds = 0; ///< That the program spent repeating its updates on the variant.
 };
 
+/// What the tuner has found for a graph so far. A later one replaces it.
+struct SearchResult {
+    GraphId graph = 0;
+    Reason conclusion;
+    Edits edits; ///< Only what is confirmed.
+    std::optional<double> speedup;
+    std::uint64_t launches = 0;
+};
+
 struct MachineProbed {
     std::shared_ptr<const Topology> topology;
 };
@@ -186,6 +195,6 @@ struct MachineProbed {
 /// What agents send and capture files hold.
 using Record = std::variant<ProgramStarted, ProgramEnded, GraphAdded, GraphLocked, Launches, TrialStarted, TrialEnded,
                             MachineProbed, GraphDestroyed, Updates, UpdateFailed, NodeTimes, Noted, GraphChanged,
-                            RecipeMatched, WorkTraced, MemoryShared>;
+                            RecipeMatched, WorkTraced, MemoryShared, SearchResult>;
 
 } // namespace graphtune

@@ -1,3 +1,7 @@
+// Where each node can be timed, one run tries a size on every kernel at once. Each kernel has a climb: it starts from a
+// few guesses, and moves on to the neighbours of its best size. The best sizes then meet in heats, each beside a fresh
+// timing of the program's own, since a first time may have been luck.
+
 #include "core/search/replay.h"
 
 #include <bit>

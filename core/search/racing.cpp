@@ -1,3 +1,7 @@
+// Racing finds the few good choices among many with few launches. Each candidate alternates with the original for a
+// while. Its gain is the logarithm of its median speedup, and its lead is that gain in standard errors. Each of three
+// rounds drops the weaker half, and any that do not lead by enough, so the launches go to those still in doubt.
+
 #include "core/search/replay.h"
 
 #include <cmath>
@@ -48,6 +52,61 @@ void score(std::vector<Candidate>& candidates)
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::gain);
 }
 
+/// Drops those that `allowance` cannot give their fewest pairs. Returns the launches that each of the others gets, in
+/// units of its cost; zero, with nothing dropped, if none is affordable.
+std::uint64_t keepAffordable(const Replay& replay, std::vector<Candidate>& candidates, std::uint64_t allowance)
+{
+    std::uint64_t cost = 0;
+    std::vector<Candidate> affordable;
+    for (const auto& each : candidates) {
+        if (const auto own = replay.costOf({each.choice});
+            (cost + own) * (2 * fewestPairs + lostLaunches) <= allowance) {
+            cost += own;
+            affordable.push_back(each);
+        }
+    }
+    if (cost == 0)
+        return 0;
+    candidates = std::move(affordable);
+    return allowance / cost;
+}
+
+void measureEach(Replay& replay, std::vector<Candidate>& candidates, std::size_t round, std::uint64_t launches)
+{
+    for (std::size_t at = 0; at < candidates.size(); ++at) {
+        // A clear winner needs no more launches to show that it is one.
+        if (candidates[at].lead > 2 * clearLead)
+            continue;
+        const double part = static_cast<double>(at) / static_cast<double>(candidates.size());
+        replay.report(fmt::format("Trying {}", describeChoice(replay.setup.knobs, candidates[at].choice)),
+                      0.7 * (static_cast<double>(round) + part) / leadToStay.size());
+        const Choices tried{candidates[at].choice};
+        std::ranges::copy(replay.measure({tried, launches * replay.costOf(tried), false}).ratios,
+                          std::back_inserter(candidates[at].ratios));
+    }
+}
+
+/// They have to be in the order of their gains.
+void dropTheWeaker(std::vector<Candidate>& candidates, std::size_t round)
+{
+    std::size_t place = 0;
+    std::erase_if(candidates, [&, half = (candidates.size() + 1) / 2](const Candidate& each) {
+        return place++ >= half ? each.lead < clearLead : each.lead < leadToStay.at(round);
+    });
+}
+
+std::vector<SharedChoice> bestOfEachKnob(std::span<const Candidate> candidates)
+{
+    std::vector<SharedChoice> best;
+    for (const auto& candidate : candidates)
+        if (candidate.gain > 0 &&
+            std::ranges::count(best, candidate.choice.knob, [](const auto& kept) { return kept.choice.knob; }) == 0)
+            best.push_back({candidate.choice, std::nullopt});
+    // Where two knobs set one node, the later wins, so the better one comes last.
+    std::ranges::reverse(best);
+    return best;
+}
+
 } // namespace
 
 double errorOfMedian(std::span<const double> ratios)
@@ -67,45 +126,14 @@ void searchByRacing(Replay& replay, std::uint64_t reserve)
     auto candidates = candidatesOf(replay.setup.knobs);
     for (std::size_t round = 0; round < leadToStay.size() && !candidates.empty(); ++round) {
         const auto spendable = replay.launchesLeft() - std::min(reserve, replay.launchesLeft());
-        const auto allowance = round + 1 == leadToStay.size() ? spendable : spendable / 2;
-        std::uint64_t cost = 0;
-        std::vector<Candidate> affordable;
-        for (const auto& each : candidates) {
-            if (const auto own = replay.costOf({each.choice});
-                (cost + own) * (2 * fewestPairs + lostLaunches) <= allowance) {
-                cost += own;
-                affordable.push_back(each);
-            }
-        }
-        if (cost == 0)
+        const auto roundsLeft = leadToStay.size() - 1 - round;
+        const auto launches = keepAffordable(replay, candidates, roundsLeft == 0 ? spendable : spendable / 2);
+        if (launches == 0)
             break;
-        candidates = std::move(affordable);
-        const auto launches =
-            std::min(allowance / cost, 2 * (mostPairs >> (leadToStay.size() - 1 - round)) + lostLaunches);
-        for (std::size_t at = 0; at < candidates.size(); ++at) {
-            // A clear winner needs no more launches to show that it is one.
-            if (candidates[at].lead > 2 * clearLead)
-                continue;
-            const double part = static_cast<double>(at) / static_cast<double>(candidates.size());
-            replay.report(fmt::format("Trying {}", describeChoice(replay.setup.knobs, candidates[at].choice)),
-                          0.7 * (static_cast<double>(round) + part) / leadToStay.size());
-            const Choices tried{candidates[at].choice};
-            std::ranges::copy(replay.measure({tried, launches * replay.costOf(tried), false}).ratios,
-                              std::back_inserter(candidates[at].ratios));
-        }
+        measureEach(replay, candidates, round, std::min(launches, 2 * (mostPairs >> roundsLeft) + lostLaunches));
         score(candidates);
-        std::size_t place = 0;
-        std::erase_if(candidates, [&, half = (candidates.size() + 1) / 2](const Candidate& each) {
-            return place++ >= half ? each.lead < clearLead : each.lead < leadToStay.at(round);
-        });
-        auto& best = replay.state.best;
-        best.clear();
-        for (const auto& candidate : candidates)
-            if (candidate.gain > 0 &&
-                std::ranges::count(best, candidate.choice.knob, [](const auto& kept) { return kept.choice.knob; }) == 0)
-                best.push_back({candidate.choice, std::nullopt});
-        // Where two knobs set one node, the later wins, so the better one comes last.
-        std::ranges::reverse(best);
+        dropTheWeaker(candidates, round);
+        replay.state.best = bestOfEachKnob(candidates);
     }
 }
 

@@ -1,3 +1,7 @@
+// A knob is one thing that can be set on some nodes, and a choice is one of its values. A probe asks for some launches
+// with some choices, and its answer is evidence. The search explores (by nodes, or by racing), confirms its winner on
+// fresh launches, and then leaves out what the winner does not need.
+//
 // The search is a function of the evidence so far, and has no other state. So it can stop anywhere and go on in another
 // run of the program, and a test can give it evidence that it has made up.
 #pragma once

@@ -5,39 +5,35 @@
 
 namespace graphtune {
 
-void Experiment::applyToFirstMatch(Session& session, const Capture& capture)
+void Experiment::applyToFirstMatch(const Capture& capture)
 {
-    for (GraphId id = 0; id < capture.graphs().size(); ++id) {
-        const auto& captured = capture.graphs()[id];
-        if (captured.launches == 0 || m_plan.graph.value_or(id) != id || !m_passedOver.insert(id).second)
-            continue;
-        const auto graph = captured.graph.borrow();
-        const auto specs = m_plan.edits(graph->backend);
-        if (m_plan.graph || allMatch(*graph, specs)) {
-            m_graph = id;
-            m_trials[id] = session.apply(id, *graph, resolveEdits(*graph, specs), m_plan.riskConfirmed);
-            return;
-        }
-    }
+    const auto chosen = m_chooser.choose(capture, [&](GraphId id, const Graph& graph) {
+        return m_plan.graph ? m_plan.graph == id : allMatch(graph, m_plan.edits(graph.backend));
+    });
+    if (!chosen)
+        return;
+    m_graph = *chosen;
+    const auto& graph = *capture.graphs()[m_graph].graph;
+    m_trials[m_graph] = m_claim.apply({&m_graph, 1}, graph, resolveEdits(graph, m_plan.edits(graph.backend)),
+                                      {.riskConfirmed = m_plan.riskConfirmed});
 }
 
 // Ranks make their graphs at different times, so each joins in when it has launched its own.
-void Experiment::applyToIdentical(Session& session, const Capture& capture)
+void Experiment::applyToIdentical(const Capture& capture)
 {
     const auto& first = *capture.graphs()[m_graph].findTrial(m_trials.at(m_graph));
     m_groups.catchUp(capture);
-    for (const GraphId id : m_groups.around(m_graph))
-        if (const auto& graph = capture.graphs()[id];
-            graph.launches > 0 && !graph.destroyedAt && !m_trials.contains(id))
-            m_trials[id] = session.apply({&id, 1}, *graph.graph.borrow(), first.start.edits,
+    for (const GraphId id : m_groups.aliveAround(m_graph, capture))
+        if (const auto& graph = capture.graphs()[id]; graph.launches > 0 && !m_trials.contains(id))
+            m_trials[id] = m_claim.apply({&id, 1}, *graph.graph.borrow(), first.start.edits,
                                          {.riskConfirmed = m_plan.riskConfirmed, .seed = first.start.schedule.seed});
 }
 
-bool Experiment::advance(Session& session, const Capture& capture)
+bool Experiment::advance(const Capture& capture)
 {
     const bool ended = capture.ending().has_value();
     if (m_trials.empty())
-        applyToFirstMatch(session, capture);
+        applyToFirstMatch(capture);
     if (m_trials.empty() && ended)
         throw Error("Nothing was applied: the program launched no such graph. `graphtune info --nodes` lists the "
                     "kernels of a capture.");
@@ -47,7 +43,7 @@ bool Experiment::advance(Session& session, const Capture& capture)
     if (!first || ended)
         return ended;
     if (m_plan.allIdentical && first->applied() && !first->end)
-        applyToIdentical(session, capture);
+        applyToIdentical(capture);
 
     const auto answered = trials(capture);
     const auto isOver = [](const auto& entry) { return !entry.second->applied() || entry.second->end; };
@@ -59,7 +55,7 @@ bool Experiment::advance(Session& session, const Capture& capture)
     if (answered.size() < m_trials.size() || !std::ranges::all_of(answered, hasEnough))
         return false;
     for (const auto& [id, trial] : m_trials)
-        session.revert(id);
+        m_claim.revert({&id, 1});
     return std::ranges::all_of(answered, isOver);
 }
 

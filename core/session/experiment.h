@@ -2,7 +2,7 @@
 
 #include "core/capture/groups.h"
 #include "core/model/rules/edit_spec.h"
-#include "core/session/session.h"
+#include "core/session/variant_owner.h"
 
 #include <functional>
 
@@ -19,20 +19,21 @@ struct ExperimentPlan {
 /// One Apply with nobody watching: waits for the graph, applies the edits, compares, and reverts.
 class Experiment {
 public:
-    explicit Experiment(ExperimentPlan plan) : m_plan(std::move(plan)) {}
+    Experiment(ExperimentPlan plan, Claim claim) : m_plan(std::move(plan)), m_claim(std::move(claim)) {}
 
     /// Call after each batch of news. Returns true once there is a trial to report. Throws Error if there will be none.
-    bool advance(Session& session, const Capture& capture);
+    bool advance(const Capture& capture);
 
     /// Once advance() has returned true. The first is of the graph that was chosen.
     std::vector<std::pair<const CapturedGraph*, const Trial*>> trials(const Capture& capture) const;
 
 private:
-    void applyToFirstMatch(Session& session, const Capture& capture);
-    void applyToIdentical(Session& session, const Capture& capture);
+    void applyToFirstMatch(const Capture& capture);
+    void applyToIdentical(const Capture& capture);
 
     ExperimentPlan m_plan;
-    std::set<GraphId> m_passedOver;
+    Claim m_claim;
+    GraphChooser m_chooser;
     GraphGroups m_groups;
     GraphId m_graph = 0;
     std::map<GraphId, TrialId> m_trials;

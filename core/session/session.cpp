@@ -1,9 +1,6 @@
 #include "core/session/session.h"
 
-#include "core/model/rules/edit_rules.h"
-
 #include <sys/eventfd.h>
-#include <sys/random.h>
 
 namespace graphtune {
 namespace {
@@ -12,14 +9,6 @@ using namespace std::chrono_literals;
 
 constexpr auto saveInterval = 500ms;
 constexpr int pollMilliseconds = 25;
-
-std::uint64_t randomSeed()
-{
-    std::uint64_t seed = 0;
-    if (::getentropy(&seed, sizeof seed) != 0)
-        throw Error("The system has no random numbers: {}.", systemMessage());
-    return seed;
-}
 
 Descriptor newWakeUp()
 {
@@ -58,24 +47,10 @@ SessionNews Session::takeNews(std::chrono::milliseconds patience)
     return std::exchange(m_news, {});
 }
 
-TrialId Session::apply(std::span<const GraphId> ids, const Graph& graph, const Edits& edits,
-                       const TrialOptions& options)
+void Session::keep(Record record)
 {
-    requireAllowed(graph, edits, options.riskConfirmed);
-    ApplyCommand command{0,
-                         ++m_lastTrial,
-                         edits,
-                         options.seed.value_or(randomSeed()),
-                         {},
-                         options.riskConfirmed,
-                         options.launches,
-                         options.traced,
-                         options.searching};
-    for (const GraphId id : ids) {
-        command.graph = id;
-        request(command);
-    }
-    return command.trial;
+    const std::lock_guard lock(m_mutex);
+    m_ownRecords.push_back(std::move(record));
 }
 
 void Session::request(Request request)
@@ -85,11 +60,12 @@ void Session::request(Request request)
     ::eventfd_write(m_wakeUp.get(), 1);
 }
 
-void Session::carryOutRequests()
+void Session::carryOutRequests(SessionNews& news)
 {
     std::unique_lock lock(m_mutex);
     eventfd_t wakeUps = 0;
     ::eventfd_read(m_wakeUp.get(), &wakeUps);
+    news.records = std::exchange(m_ownRecords, {});
     const auto requests = std::exchange(m_requests, {});
     lock.unlock();
     for (const auto& request : requests)
@@ -100,7 +76,7 @@ SessionNews Session::exchangeWithProgram()
 {
     SessionNews news;
     try {
-        carryOutRequests();
+        carryOutRequests(news);
         m_program->collect(news);
     } catch (const std::exception& error) {
         news.problems.push_back(fmt::format("Graphtune failed, and has let go of the program: {}", error.what()));

@@ -47,9 +47,9 @@ std::string_view verdictOn(const RandomKernel& kernel, const PrivateDirectory& s
         return "fails alone";
 
     LiveRun run(options);
-    Tuner tuner({.launches = 80, .resume = false, .graph = {}});
+    Tuner tuner({.launches = 80, .resume = false, .graph = {}}, run.session().claim());
     for (; !run.capture().ending(); run.takeNews(std::chrono::milliseconds(20)))
-        tuner.advance(&run.session(), run.capture());
+        tuner.advance(run.capture());
     if (run.capture().ending()->signal != 0)
         return "CRASHED";
     if (run.output() != alone.output)

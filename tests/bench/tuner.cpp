@@ -27,8 +27,8 @@ SessionOptions programNamed(const std::string& name)
 
 Trial tried(LiveRun& run, const Edits& edits, std::uint64_t launches, bool traced = false)
 {
-    TrialRunner runner;
-    runner.start(run.session(), run.capture(), std::array{GraphId()}, edits, {.launches = launches, .traced = traced});
+    TrialRunner runner(run.session().claim());
+    runner.start(run.capture(), std::array{GraphId()}, edits, {.launches = launches, .traced = traced});
     std::optional<TrialRunner::Result> result;
     run.waitUntil([&] { return (result = runner.finish(run.capture())).has_value(); });
     return result->trial;
@@ -36,9 +36,9 @@ Trial tried(LiveRun& run, const Edits& edits, std::uint64_t launches, bool trace
 
 Tuner tuned(LiveRun& run, std::optional<std::uint64_t> launches)
 {
-    Tuner tuner({.launches = launches, .resume = false, .graph = {}});
+    Tuner tuner({.launches = launches, .resume = false, .graph = {}}, run.session().claim());
     for (; tuner.isRunning(); run.takeNews(50ms))
-        tuner.advance(&run.session(), run.capture());
+        tuner.advance(run.capture());
     return tuner;
 }
 

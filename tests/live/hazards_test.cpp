@@ -99,7 +99,7 @@ TEST_F(Hazards, TheEditableNodesGoToTheBusiestAndTheNewestGraphs)
     for (GraphId id = 0; id < graphs.size(); ++id)
         EXPECT_EQ(graphs[id].lockReason.empty(), id == 0 || id > 21) << id;
     for (const GraphId id : {0, 120}) {
-        const auto trial = run.session().apply(id, *graphs[id].graph, {{{0, Attribute::Priority}, {-1}}}, false);
+        const auto trial = run.send({id}, {{{0, Attribute::Priority}, {-1}}}, false);
         run.waitUntil([&] { return graphs[id].findTrial(trial) != nullptr; });
         EXPECT_TRUE(graphs[id].findTrial(trial)->applied());
     }
@@ -118,9 +118,9 @@ TEST_F(Hazards, AfterAnUnloadAnEditWaitsForALaunch)
     LiveRun run(graphProgram({"cuda", "hazard", "unloaded"}));
     const auto& graphs = run.capture().graphs();
     run.waitUntil([&] { return graphs.size() == 2; });
-    run.session().apply(std::array<GraphId, 2>{0, 1}, *graphs[0].graph, {{{0, Attribute::Priority}, {-1}}}, {});
+    run.send({0, 1}, {{{0, Attribute::Priority}, {-1}}});
     run.waitUntil([&] { return graphs[1].activeTrial() != nullptr; });
-    run.session().revert(0);
+    run.sendRevert(0);
     run.waitUntil([&] { return !graphs[0].trials.empty(); });
     EXPECT_THAT(run.lastTrial().start.outcome.routeNote.text(),
                 HasSubstr("called off before the program used the graph again"));

@@ -79,7 +79,7 @@ TEST_F(Ranks, AnEditGoesToAllRanksWhichChooseTheirArmsAlike)
     LiveRun run(mpirun(graphProgram({"cuda", "updating"})));
     const auto& graphs = run.capture().graphs();
     run.waitUntil([&] { return graphs.size() == 3; });
-    run.session().apply(std::array<GraphId, 3>{0, 1, 2}, *graphs[0].graph, {{{3, Attribute::Carveout}, {75}}}, {});
+    run.send({0, 1, 2}, {{{3, Attribute::Carveout}, {75}}});
     run.waitUntil([&] {
         return std::ranges::all_of(graphs, [](const auto& graph) {
             return !graph.trials.empty() && graph.trials[0].comparison.estimate().verdict == Verdict::Faster;

@@ -42,9 +42,9 @@ protected:
 TEST_P(Rehearsal, TheTunerReportsASizeThatCrashesAndTheProgramRunsOn)
 {
     LiveRun run(running(privateArray, "", {"100000000", "4096", "1", "64", "1"}));
-    Tuner tuner({.launches = 100, .graph = {}});
+    Tuner tuner({.launches = 100, .graph = {}}, run.session().claim());
     run.waitUntil([&] {
-        tuner.advance(&run.session(), run.capture());
+        tuner.advance(run.capture());
         return !tuner.isRunning();
     });
     run.waitForLaunches(3);

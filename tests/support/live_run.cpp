@@ -144,14 +144,20 @@ Outcome LiveRun::apply(const std::vector<std::string>& specs, bool riskConfirmed
     waitForLaunches(2);
     std::vector<EditSpec> parsed;
     std::ranges::transform(specs, std::back_inserter(parsed), EditSpec::parse);
-    const auto id = m_session.apply(0, *graph().graph, resolveEdits(*graph().graph, parsed), riskConfirmed);
+    const auto id = send({0}, resolveEdits(*graph().graph, parsed), riskConfirmed);
     waitUntil([&] { return graph().findTrial(id) != nullptr; });
     return graph().findTrial(id)->start.outcome;
 }
 
+TrialId LiveRun::send(const std::vector<GraphId>& ids, const Edits& edits, bool riskConfirmed)
+{
+    return m_session.claim().apply(ids, *m_capture.graphs().at(ids.at(0)).graph, edits,
+                                   {.riskConfirmed = riskConfirmed});
+}
+
 void LiveRun::revert()
 {
-    m_session.revert(0);
+    sendRevert(0);
     waitUntil([&] { return graph().activeTrial() == nullptr; });
 }
 

@@ -58,6 +58,9 @@ public:
 
     /// Applies edits to the first graph, and waits for the answer.
     Outcome apply(const std::vector<std::string>& specs, bool riskConfirmed = false);
+    /// Does not wait.
+    TrialId send(const std::vector<GraphId>& ids, const Edits& edits, bool riskConfirmed = false);
+    void sendRevert(GraphId id) { m_session.claim().revert({&id, 1}); }
     void revert();
     /// Stops the program, and returns its output.
     const std::string& finish();

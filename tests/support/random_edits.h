@@ -23,11 +23,11 @@ inline void editAtRandom(LiveRun& run, std::uint64_t seed, const std::function<b
         const auto spec = EditSpec::parse(specs[random() % specs.size()]);
         try {
             if (const auto choice = random() % 8; choice == 0)
-                run.session().revert(id);
+                run.sendRevert(id);
             else if (choice == 1)
                 run.session().timeNodes(id, 1);
             else
-                run.session().apply(id, graph, resolveEdits(graph, {&spec, 1}), true);
+                run.send({id}, resolveEdits(graph, {&spec, 1}), true);
         } catch (const Error&) { // NOLINT(bugprone-empty-catch): a failed call can make the device seem to lack it.
         }
     }

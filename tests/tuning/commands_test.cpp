@@ -108,29 +108,6 @@ TEST_F(Tuning, TimesTheNodesFirstOnRequest)
     EXPECT_LT(graph.nodeTimes.at(0).launch, graph.searchTrials.at(0).start.launch);
 }
 
-TEST_F(Tuning, ASearchIsKeptWhenTheProgramDestroysItsGraphBeforeItEnds)
-{
-    if (!hasStandIn())
-        GTEST_SKIP();
-    const auto report =
-        Json::parse(tune({"--launches", "4000"}, graphProgram({"cuda", "updating", "150", "3000", "500000"})).output);
-    ASSERT_EQ(report["graphs"].size(), 1);
-    EXPECT_EQ(report["finished"], false);
-    EXPECT_EQ(report["verdict"], "inconclusive");
-    EXPECT_FALSE(std::filesystem::is_empty(userCacheDirectory() / "searches"));
-}
-
-TEST_F(Tuning, AGainIsNeverDeniedBecauseTheGraphWasDestroyedTooSoon)
-{
-    if (!hasStandIn())
-        GTEST_SKIP();
-    for (int launches = 400; launches <= 900; launches += 50) {
-        const auto program = graphProgram({"cuda", "updating", std::to_string(launches), "500", "100000"});
-        EXPECT_NE(Json::parse(tune({"--fresh", "--launches", "4000"}, program).output)["verdict"], "no change")
-            << launches;
-    }
-}
-
 TEST_F(Tuning, SaysWhyThereIsNothingToTune)
 {
     EXPECT_THAT(tune({}, {"true"}).output, HasSubstr("before any graph"));

@@ -146,6 +146,7 @@ private slots:
         ui.press("tune");
         EVENTUALLY(ui.find<QTreeWidget>("tunerEdits").topLevelItemCount() > 0);
         ui.press("toggleTuner");
+        EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");
         ui.photograph("tuner-stopped");
         ui.press("toggleTuner");
         EVENTUALLY(ui.find<QPushButton>("toggleTuner").text() == "Tune");

@@ -246,9 +246,9 @@ void Document::apply(bool riskConfirmed, bool assumeNodePriority)
     auto& state = m_editing[m_current];
     try {
         if (isLive()) {
-            auto targets = m_appliesToAll ? identicalGraphs() : std::vector{m_current};
-            std::erase_if(targets, [&](GraphId id) { return m_capture.graphs()[id].destroyedAt.has_value(); });
-            state.awaited = m_session->apply(targets, *current()->graph, draft(), {.riskConfirmed = riskConfirmed});
+            const auto targets = m_appliesToAll ? m_groups.aliveAround(m_current, m_capture) : std::vector{m_current};
+            state.awaited =
+                m_session->claim().apply(targets, *current()->graph, draft(), {.riskConfirmed = riskConfirmed});
             for (const GraphId id : targets) {
                 m_editing[id].sharers = targets;
                 m_editing[id].draft = state.draft;
@@ -271,9 +271,12 @@ void Document::revert()
     for (const GraphId id : targets)
         m_editing[id].draft.clear();
     targets.push_back(m_current);
-    for (const GraphId id : targets)
-        if (isLive())
-            m_session->revert(id);
+    // Dropping a mere draft leaves a search alone.
+    const auto isEdited = [&](GraphId id) {
+        return m_editing[id].awaited != 0 || m_capture.graphs()[id].activeTrial();
+    };
+    if (isLive() && current() && std::ranges::any_of(targets, isEdited))
+        m_session->claim().revert(targets);
     setDraft({}, "revert");
 }
 
@@ -323,6 +326,7 @@ void Document::takeNews()
             record);
     }
     m_groups.catchUp(m_capture);
+    emit recordsArrived(news.records);
     if (m_capture.ending()) {
         m_newsTimer.stop();
         m_session.reset();

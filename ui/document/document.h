@@ -87,6 +87,8 @@ public:
 signals:
     /// More has been captured, or the program has ended.
     void captureChanged();
+    /// From the running program, just before captureChanged().
+    void recordsArrived(std::span<const Record> records);
     void currentChanged();
     void selectionChanged();
     void marksChanged();

@@ -46,7 +46,7 @@ std::span<const PanelType> panelTypes()
         {"Findings", "Findings", "Ctrl+8", bottom, Any, makeFindingsPanel},
         {"Health", "Health", "Ctrl+9", bottom, Captured, makeHealthPanel},
         {"Ranks", "Ranks", "Ctrl+Shift+R", bottom, Captured, makeRanksPanel},
-        {tunerPanelId, "Tuner", "", bottom, Started, makeTunerPanel},
+        {"Tuner", "Tuner", "", bottom, Captured, makeTunerPanel},
         {"Sweep", "Sweep", "", bottom, Started, makeSweepPanel},
     };
     return types;

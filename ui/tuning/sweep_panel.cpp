@@ -82,9 +82,7 @@ void SweepPanel::start()
                 throw Error("{}", value.error());
             plan.values.push_back(*value);
         }
-        Sweep sweep(plan, *m_document.current()->graph);
-        emit started();
-        m_sweep.emplace(std::move(sweep));
+        m_sweep = Sweep(plan, *m_document.current()->graph, [this] { return m_document.session()->claim(); });
         m_drawnPoints = SIZE_MAX;
         m_document.setEager(true);
         advance();
@@ -97,7 +95,7 @@ void SweepPanel::stop()
 {
     if (!isRunning())
         return;
-    m_sweep->stop(m_document.session());
+    m_sweep->stop(m_document.capture());
     m_document.setEager(false);
     refresh();
 }
@@ -107,15 +105,11 @@ void SweepPanel::advance()
     if (!isRunning())
         return;
     try {
-        // The user's own edit comes first.
-        if (m_document.isApplying())
-            m_sweep->stop(nullptr);
-        m_sweep->advance(m_document.session(), m_document.capture());
+        m_sweep->advance(m_document.capture());
     } catch (const Error& error) {
         emit m_document.problem(error.what());
     }
-    if (!isRunning())
-        m_document.setEager(false);
+    m_document.setEager(isRunning());
     refresh();
 }
 

@@ -20,13 +20,10 @@ public:
     explicit SweepPanel(Document& document);
 
     bool isRunning() const { return m_sweep && m_sweep->isRunning(); }
-    void stop();
-
-signals:
-    void started();
 
 private:
     void start();
+    void stop();
     void advance();
     void listAttributes();
     void refresh();

@@ -14,17 +14,6 @@
 #include <ranges>
 
 namespace graphtune {
-namespace {
-
-TrialId userTrialsIn(const Capture& capture)
-{
-    TrialId count = 0;
-    for (const auto& graph : capture.graphs())
-        count += graph.trials.size();
-    return count;
-}
-
-} // namespace
 
 TunerPanel::TunerPanel(Document& document)
     : m_document(document), m_button(new QPushButton), m_freely(new QCheckBox("Use launches freely:")),
@@ -74,9 +63,12 @@ TunerPanel::TunerPanel(Document& document)
     row->addLayout(column, 1);
     row->addWidget(m_edits, 1);
 
-    connect(m_button, &QPushButton::clicked, this, [this] { isRunning() ? stop() : start(); });
+    connect(m_button, &QPushButton::clicked, this, [this] { isRunning() ? m_tuner->stop() : start(); });
     connect(m_freely, &QCheckBox::toggled, this, &TunerPanel::refresh);
-    connect(&document, &Document::captureChanged, this, &TunerPanel::advance);
+    connect(&document, &Document::recordsArrived, this, [this](std::span<const Record> records) {
+        if (isRunning() && !records.empty())
+            m_tuner->add(records);
+    });
     for (const auto signal : {&Document::currentChanged, &Document::ended})
         connect(&document, signal, this, &TunerPanel::refresh);
     connect(m_edits, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* item) {
@@ -92,47 +84,32 @@ void TunerPanel::start()
 {
     if (isRunning() || !m_document.isLive())
         return;
-    emit started();
-    m_tuner.emplace(TunerOptions{.launches = m_freely->isChecked() ? std::optional<std::uint64_t>(m_launches->value())
-                                                                   : std::nullopt,
-                                 .windows = m_windows->isChecked(),
-                                 .graph = {}});
-    m_userTrials = userTrialsIn(m_document.capture());
-    m_document.setEager(true);
-    advance();
+    const TunerOptions options{.launches = m_freely->isChecked() ? std::optional<std::uint64_t>(m_launches->value())
+                                                                 : std::nullopt,
+                               .windows = m_windows->isChecked(),
+                               .graph = {}};
+    m_tuner.emplace(
+        options, m_document.session()->claim(), m_document.capture(), [this](BackgroundTuner::Report report) {
+            QMetaObject::invokeMethod(
+                this, [this, report = std::move(report)]() mutable { take(std::move(report)); }, Qt::QueuedConnection);
+        });
+    take({});
 }
 
-void TunerPanel::stop()
+void TunerPanel::take(BackgroundTuner::Report report)
 {
-    if (!isRunning())
-        return;
-    m_tuner->stop(m_document.session(), m_document.capture());
-    conclude();
-}
-
-void TunerPanel::advance()
-{
-    if (!isRunning())
-        return;
-    try {
-        // The user's own edit comes first, and must not be reverted along with the tuner's.
-        if (userTrialsIn(m_document.capture()) != m_userTrials || m_document.isApplying())
-            m_tuner->stop(nullptr, m_document.capture());
-        m_tuner->advance(m_document.session(), m_document.capture());
-    } catch (const Error& error) {
-        m_tuner->stop(m_document.session(), m_document.capture());
-        emit m_document.problem(error.what());
-    }
-    isRunning() ? refresh() : conclude();
+    m_report = std::move(report);
+    m_document.setEager(isRunning());
+    refresh();
+    if (!m_report->problem.empty())
+        emit m_document.problem(qs(m_report->problem));
+    if (!isRunning() && m_report->verdict == Verdict::Faster)
+        conclude();
 }
 
 void TunerPanel::conclude()
 {
-    m_document.setEager(false);
-    refresh();
-    if (m_tuner->verdict() != Verdict::Faster)
-        return;
-    for (const auto& search : m_tuner->searches() | std::views::reverse) {
+    for (const auto& search : m_report->searches | std::views::reverse) {
         if (!search.state.confirmed)
             continue;
         if (search.graph != m_document.currentId())
@@ -140,6 +117,19 @@ void TunerPanel::conclude()
         m_document.setDraft(search.edits(m_document.capture()), "the tuner's edits");
     }
     emit found();
+}
+
+QStringList TunerPanel::keptResults() const
+{
+    QStringList lines;
+    for (const auto& each : m_document.capture().graphs()) {
+        if (!each.search)
+            continue;
+        lines << qs(each.graph.frame().name + ": " + each.search->conclusion.text());
+        if (!each.search->edits.empty())
+            lines << qs("Edits: " + summarize(*each.graph.borrow(), each.search->edits) + ".");
+    }
+    return lines;
 }
 
 void TunerPanel::refresh()
@@ -152,32 +142,35 @@ void TunerPanel::refresh()
     m_windows->setEnabled(m_freely->isEnabled());
     m_windows->setVisible(current && current->graph.frame().backend == Backend::Cuda);
     m_progress->setVisible(isRunning());
-    if (!m_tuner) {
+    if (!m_report) {
+        const auto kept = keptResults();
         setOrHide(m_verdict, {});
-        m_status->setText("The tuner tries settings that cannot change results, on the program's own launches.");
+        m_status->setText(kept.isEmpty()
+                              ? "The tuner tries settings that cannot change results, on the program's own launches."
+                              : kept.join('\n'));
         m_objections->hide();
         m_edits->hide();
         return;
     }
-    const auto verdict = m_tuner->verdict();
-    m_progress->setValue(qRound(100 * m_tuner->done()));
-    setOrHide(m_verdict, verdict == Verdict::Faster
-                             ? QString("Faster, %1×").arg(m_tuner->speedup(m_document.capture()), 0, 'f', 2)
-                         : isRunning()           ? "Tuning…"
-                         : m_tuner->isFinished() ? "No gain found"
-                                                 : "Stopped");
+    const auto verdict = m_report->verdict;
+    m_progress->setValue(qRound(100 * m_report->done));
+    setOrHide(m_verdict, verdict == Verdict::Faster ? QString("Faster, %1×").arg(m_report->speedup, 0, 'f', 2)
+                         : isRunning()              ? "Tuning…"
+                         : m_report->isFinished     ? "No gain found"
+                                                    : "Stopped");
     setTextColour(m_verdict, verdict == Verdict::Faster ? Role::Good : Role::Text);
     QStringList lines;
     QStringList objections;
-    for (const auto& search : m_tuner->searches()) {
+    for (const auto& search : m_report->searches) {
         if (search.state.confirmed || !search.state.next)
-            lines << qs(m_document.capture().graphs()[search.graph].graph.frame().name + ": " + search.conclusion());
+            lines << qs(m_document.capture().graphs()[search.graph].graph.frame().name + ": " +
+                        search.conclusion().text());
         for (const auto& objection : search.objections(m_document.capture()))
             objections << "⚠ " + qs(objection);
     }
-    if (!m_tuner->isFinished() || lines.isEmpty())
-        lines << qs(m_tuner->status());
-    lines << qs(counted(m_tuner->launches(), "launch", "launches") + " used.");
+    if (!m_report->isFinished || lines.isEmpty())
+        lines << qs(m_report->status);
+    lines << qs(counted(m_report->launches, "launch", "launches") + " used.");
     m_status->setText(lines.join('\n'));
     setOrHide(m_objections, objections.join('\n'));
     listEdits();
@@ -188,7 +181,7 @@ void TunerPanel::listEdits()
     QList<QTreeWidgetItem*> items;
     QString listed;
     bool confirmed = true;
-    for (const auto& search : m_tuner->searches()) {
+    for (const auto& search : m_report->searches) {
         const auto best = search.state.largestFirst();
         confirmed &= search.state.confirmed || best.empty();
         for (const auto& [choice, share] : best) {

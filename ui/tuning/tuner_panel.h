@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/session/tuner/tuner.h"
+#include "core/session/tuner/background_tuner.h"
 #include "ui/document/document.h"
 
 #include <QWidget>
@@ -21,24 +21,23 @@ class TunerPanel : public QWidget {
 public:
     explicit TunerPanel(Document& document);
 
-    bool isRunning() const { return m_tuner && m_tuner->isRunning(); }
+    bool isRunning() const { return m_report && m_report->isRunning; }
     void start();
-    void stop();
 
 signals:
-    void started();
     /// The confirmed edits have been made the graphs' drafts.
     void found();
 
 private:
-    void advance();
+    void take(BackgroundTuner::Report report);
+    QStringList keptResults() const;
     void conclude();
     void refresh();
     void listEdits();
 
     Document& m_document;
-    std::optional<Tuner> m_tuner;
-    TrialId m_userTrials = 0;
+    std::optional<BackgroundTuner::Report> m_report;
+    std::optional<BackgroundTuner> m_tuner;
     QString m_listed;
     QPushButton* m_button;
     QCheckBox* m_freely;

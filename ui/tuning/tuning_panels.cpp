@@ -19,6 +19,9 @@ QWidget* makeTunerPanel(PanelHost& host, QDockWidget& dock)
 {
     auto* tuner = new TunerPanel(host.document());
     auto* tune = hideUntilCommand(host, dock, "showTuner", "&Tune", "Ctrl+U");
+    if (std::ranges::any_of(host.document().capture().graphs(),
+                            [](const auto& each) { return each.search.has_value(); }))
+        dock.show();
     QObject::connect(tune, &QAction::triggered, tuner, &TunerPanel::start);
     QObject::connect(&host, &PanelHost::tuneRequested, tune, &QAction::trigger);
     QObject::connect(tuner, &TunerPanel::found, &host, [&host] {
@@ -32,10 +35,6 @@ QWidget* makeSweepPanel(PanelHost& host, QDockWidget& dock)
 {
     auto* sweep = new SweepPanel(host.document());
     hideUntilCommand(host, dock, "showSweep", "S&weep the selection…", "Ctrl+Shift+U");
-    // A graph has one variant at a time.
-    auto* tuner = qobject_cast<TunerPanel*>(host.panel(tunerPanelId)->widget());
-    QObject::connect(tuner, &TunerPanel::started, sweep, &SweepPanel::stop);
-    QObject::connect(sweep, &SweepPanel::started, tuner, &TunerPanel::stop);
     return sweep;
 }
 

@@ -4,8 +4,6 @@
 
 namespace graphtune {
 
-inline constexpr const char* tunerPanelId = "Tuner";
-
 /// Each appears when its command is first used.
 QWidget* makeTunerPanel(PanelHost& host, QDockWidget& dock);
 QWidget* makeSweepPanel(PanelHost& host, QDockWidget& dock);

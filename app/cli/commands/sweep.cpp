@@ -62,22 +62,20 @@ int runSweep(const SweepOptions& options)
         plan.values.push_back(EditSpec::parse(fmt::format("{}={}", over, value)).value);
 
     std::optional<Sweep> sweep;
-    std::set<GraphId> passedOver;
+    GraphChooser chooser;
+    const auto hasKernels = [&](GraphId id, const Graph& graph) {
+        plan.graph = id;
+        plan.nodes = EditSpec{over.substr(0, colon), *attribute, {}}.matches(graph);
+        return !plan.nodes.empty();
+    };
     const auto step = [&](Session& session, const Capture& capture) {
-        for (GraphId id = 0; !sweep && id < capture.graphs().size(); ++id) {
-            if (capture.graphs()[id].launches == 0 || !passedOver.insert(id).second)
-                continue;
-            const auto graph = capture.graphs()[id].graph.borrow();
-            plan.graph = id;
-            plan.nodes = EditSpec{over.substr(0, colon), *attribute, {}}.matches(*graph);
-            if (!plan.nodes.empty())
-                sweep.emplace(plan, *graph);
-        }
+        if (!sweep && chooser.choose(capture, hasKernels))
+            sweep.emplace(plan, *capture.graphs()[plan.graph].graph, [&] { return session.claim(); });
         if (!sweep && capture.ending())
             throw Error("Nothing was swept: the program launched no graph with those kernels.");
         if (!sweep)
             return false;
-        sweep->advance(&session, capture);
+        sweep->advance(capture);
         showProgress("Sweeping", sweep->done());
         if (sweep->isRunning())
             return false;

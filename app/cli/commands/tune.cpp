@@ -25,7 +25,7 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
     for (const auto& search : tuner.searches()) {
         const auto& name = capture.graphs()[search.graph].graph.frame().name;
         const auto& estimate = search.state.estimate;
-        text += fmt::format("{}: {}\n", name, search.conclusion());
+        text += fmt::format("{}: {}\n", name, search.conclusion().text());
         Rows rows;
         auto edits = Json::array();
         for (const auto& [choice, share] :
@@ -44,7 +44,7 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
         json["graphs"].push_back(
             {{"graph", name},
              {"confirmed", search.state.confirmed},
-             {"conclusion", search.conclusion()},
+             {"conclusion", search.conclusion().text()},
              {"speedup", orNull(estimate.speedup)},
              {"interval", estimate.interval ? Json{estimate.interval->low, estimate.interval->high} : Json()},
              {"resolution", orNull(estimate.resolution())},
@@ -62,13 +62,15 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
 int runTune(const TuneOptions& options)
 {
     const auto file = ownFile(options.recipeToSave);
-    Tuner tuner({.launches = options.launches > 0 ? std::optional(options.launches) : std::nullopt,
-                 .windows = options.windows,
-                 .timesNodes = options.timesNodes,
-                 .resume = !options.fresh,
-                 .graph = {}});
+    const TunerOptions chosen{.launches = options.launches > 0 ? std::optional(options.launches) : std::nullopt,
+                              .windows = options.windows,
+                              .timesNodes = options.timesNodes,
+                              .resume = !options.fresh,
+                              .graph = {}};
+    std::optional<Tuner> started;
     const auto step = [&](Session& session, const Capture& capture) {
-        tuner.advance(&session, capture);
+        auto& tuner = started ? *started : started.emplace(chosen, session.claim());
+        tuner.advance(capture);
         const auto& searches = tuner.searches();
         showProgress(fmt::format("{}; {} so far", tuner.status(),
                                  counted(searches.empty() ? 0 : searches.back().state.best.size(), "promising edit")),

@@ -5,6 +5,28 @@
 #include <algorithm>
 
 namespace graphtune {
+namespace {
+
+std::vector<SweepPoint> pointsOf(const SweepPlan& plan, const Graph& graph)
+{
+    std::vector<SweepPoint> points;
+    if (plan.nodes.empty())
+        throw Error("A sweep needs at least one kernel.");
+    if (const auto reason = unavailableReason(graph, plan.attribute); !reason.empty())
+        throw Error("The {} cannot be swept. {}", describe(plan.attribute).key, reason);
+    for (const auto& value : plan.values.empty() ? suggestedValues(graph, plan.nodes, plan.attribute) : plan.values) {
+        auto& point = points.emplace_back();
+        point.value = value;
+        for (const NodeId id : plan.nodes)
+            setEdit(graph, point.edits, {id, plan.attribute}, value);
+        requireAllowed(graph, point.edits, plan.riskConfirmed);
+    }
+    if (std::ranges::all_of(points, [](const SweepPoint& point) { return point.edits.empty(); }))
+        throw Error("No value to try is valid on all of these kernels, other than their own.");
+    return points;
+}
+
+} // namespace
 
 std::optional<double> SweepPoint::time(double original) const
 {
@@ -19,28 +41,16 @@ std::optional<Interval> SweepPoint::range(double original) const
     return interval ? std::optional(Interval{original / interval->high, original / interval->low}) : std::nullopt;
 }
 
-Sweep::Sweep(SweepPlan plan, const Graph& graph) : m_plan(std::move(plan))
+Sweep::Sweep(SweepPlan plan, const Graph& graph, const std::function<Claim()>& claim)
+    : m_plan(std::move(plan)), m_points(pointsOf(m_plan, graph)), m_runner(claim())
 {
-    if (m_plan.nodes.empty())
-        throw Error("A sweep needs at least one kernel.");
-    if (const auto reason = unavailableReason(graph, m_plan.attribute); !reason.empty())
-        throw Error("The {} cannot be swept. {}", describe(m_plan.attribute).key, reason);
-    for (auto& value : m_plan.values.empty() ? suggestedValues(graph, m_plan.nodes, m_plan.attribute) : m_plan.values) {
-        auto& point = m_points.emplace_back();
-        point.value = value;
-        for (const NodeId id : m_plan.nodes)
-            setEdit(graph, point.edits, {id, m_plan.attribute}, value);
-        requireAllowed(graph, point.edits, m_plan.riskConfirmed);
-    }
-    if (std::ranges::all_of(m_points, [](const SweepPoint& point) { return point.edits.empty(); }))
-        throw Error("No value to try is valid on all of these kernels, other than their own.");
 }
 
-void Sweep::advance(Session* session, const Capture& capture)
+void Sweep::advance(const Capture& capture)
 {
     m_groups.catchUp(capture);
-    const bool ended = !session || capture.ending();
-    if (const auto result = m_runner.isRunning() ? m_runner.finish(capture, ended) : std::nullopt) {
+    const bool ended = !m_runner.claim().holds() || capture.ending();
+    if (const auto result = ended ? m_runner.callOff(capture) : m_runner.finish(capture)) {
         auto& point = m_points[m_next++];
         const auto& trial = result->trial;
         point.measured = true;
@@ -54,7 +64,7 @@ void Sweep::advance(Session* session, const Capture& capture)
         m_next = m_points.size();
     if (!isRunning() || m_runner.isRunning())
         return;
-    if (!m_runner.start(*session, capture, m_groups.around(m_plan.graph), m_points[m_next].edits,
+    if (!m_runner.start(capture, m_groups.editableAround(m_plan.graph, capture), m_points[m_next].edits,
                         {.riskConfirmed = m_plan.riskConfirmed, .launches = m_plan.launches})) {
         m_next = m_points.size();
         const auto& reason = capture.graphs()[m_plan.graph].lockReason.text();
@@ -62,11 +72,9 @@ void Sweep::advance(Session* session, const Capture& capture)
     }
 }
 
-void Sweep::stop(Session* session)
+void Sweep::stop(const Capture& capture)
 {
-    if (session)
-        m_runner.callOff(*session);
-    m_runner = {};
+    m_runner.callOff(capture);
     m_next = m_points.size();
 }
 

@@ -28,12 +28,12 @@ struct SweepPoint {
 /// Compares each value of one attribute with the original, in turn. The intervals hold all together.
 class Sweep {
 public:
-    /// Throws Error for values that are invalid, or risky and not confirmed.
-    Sweep(SweepPlan plan, const Graph& graph);
+    /// Throws Error for values that are invalid, or risky and not confirmed. Only otherwise does it take a claim.
+    Sweep(SweepPlan plan, const Graph& graph, const std::function<Claim()>& claim);
 
-    /// Call after each batch of news. `session` is null once the program has ended.
-    void advance(Session* session, const Capture& capture);
-    void stop(Session* session);
+    /// Call after each batch of news.
+    void advance(const Capture& capture);
+    void stop(const Capture& capture);
 
     bool isRunning() const { return m_next < m_points.size(); }
     double done() const { return static_cast<double>(m_next) / static_cast<double>(m_points.size()); }
@@ -45,8 +45,8 @@ public:
 private:
     SweepPlan m_plan;
     GraphGroups m_groups;
-    TrialRunner m_runner;
     std::vector<SweepPoint> m_points;
+    TrialRunner m_runner;
     std::vector<double> m_originals;
     std::size_t m_next = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace graphtune {
 
@@ -15,14 +16,12 @@ double usualNanoseconds(const CapturedGraph& graph)
     return times.empty() ? 0 : quantile(times, 0.5);
 }
 
-bool TrialRunner::start(Session& session, const Capture& capture, std::span<const GraphId> identical,
-                        const Edits& edits, TrialOptions options)
+bool TrialRunner::start(const Capture& capture, std::span<const GraphId> editable, const Edits& edits,
+                        TrialOptions options)
 {
     const auto& graphs = capture.graphs();
     std::map<std::uint32_t, GraphId> busiest;
-    for (const GraphId id : identical) {
-        if (graphs[id].destroyedAt || !graphs[id].lockReason.empty())
-            continue;
+    for (const GraphId id : editable) {
         auto& chosen = busiest.try_emplace(graphs[id].origin.process, id).first->second;
         chosen = graphs[id].launches > graphs[chosen].launches ? id : chosen;
     }
@@ -36,17 +35,28 @@ bool TrialRunner::start(Session& session, const Capture& capture, std::span<cons
     };
     std::iter_swap(m_targets.begin(), std::ranges::max_element(m_targets, {}, lastLaunched));
     options.searching = true;
-    m_trial = session.apply(m_targets, *graphs[m_targets[0]].graph, edits, options);
+    m_trial = m_claim.apply(m_targets, *graphs[m_targets[0]].graph, edits, options);
     return true;
 }
 
-std::optional<TrialRunner::Result> TrialRunner::finish(const Capture& capture, bool cutShort)
+std::optional<TrialRunner::Result> TrialRunner::finish(const Capture& capture)
 {
-    const auto& graph = capture.graphs()[m_targets.at(0)];
-    const auto* trial = graph.findTrial(m_trial);
-    if (!cutShort && (!trial || (trial->applied() && !trial->end)))
+    const auto* trial = isRunning() ? capture.graphs()[m_targets[0]].findTrial(m_trial) : nullptr;
+    return trial && (!trial->applied() || trial->end) ? takeResult(capture) : std::nullopt;
+}
+
+std::optional<TrialRunner::Result> TrialRunner::callOff(const Capture& capture)
+{
+    if (!isRunning())
         return std::nullopt;
-    m_trial = 0;
+    m_claim.revert(m_targets);
+    return takeResult(capture);
+}
+
+std::optional<TrialRunner::Result> TrialRunner::takeResult(const Capture& capture)
+{
+    const auto& graph = capture.graphs()[m_targets[0]];
+    const auto* trial = graph.findTrial(std::exchange(m_trial, 0));
     if (!trial)
         return std::nullopt;
     const auto end = trial->end ? trial->end->launch : graph.launches;
@@ -62,13 +72,6 @@ std::optional<TrialRunner::Result> TrialRunner::finish(const Capture& capture, b
         std::max(0.0, result.extraNanoseconds) +
         static_cast<double>(trial->start.nanoseconds + (trial->end ? trial->end->nanoseconds : 0));
     return result;
-}
-
-void TrialRunner::callOff(Session& session)
-{
-    if (isRunning())
-        for (const GraphId id : m_targets)
-            session.revert(id);
 }
 
 } // namespace graphtune

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/capture/groups.h"
-#include "core/session/session.h"
+#include "core/session/variant_owner.h"
 
 namespace graphtune {
 
@@ -14,16 +14,24 @@ public:
         double extraNanoseconds = 0; ///< That the program has lost to it.
     };
 
-    /// Returns false if none of the identical graphs is left to run it on. Throws Error for edits that are not allowed.
-    bool start(Session& session, const Capture& capture, std::span<const GraphId> identical, const Edits& edits,
-               TrialOptions options);
+    explicit TrialRunner(Claim claim) : m_claim(std::move(claim)) {}
+
+    const Claim& claim() const { return m_claim; }
+
+    /// On identical graphs that take edits; returns false if there are none. Throws Error for edits that are not
+    /// allowed.
+    bool start(const Capture& capture, std::span<const GraphId> editable, const Edits& edits, TrialOptions options);
     bool isRunning() const { return m_trial != 0; }
 
-    /// Once the trial is over; or, with `cutShort`, as far as it has come, if it has begun.
-    std::optional<Result> finish(const Capture& capture, bool cutShort = false);
-    void callOff(Session& session);
+    /// Once the trial is over.
+    std::optional<Result> finish(const Capture& capture);
+    /// Ends the trial, and gives it as far as it has come, if it has begun.
+    std::optional<Result> callOff(const Capture& capture);
 
 private:
+    std::optional<Result> takeResult(const Capture& capture);
+
+    Claim m_claim;
     std::vector<GraphId> m_targets; ///< The first one's launches are the evidence.
     TrialId m_trial = 0;
 };

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace graphtune {
 namespace {
@@ -56,31 +57,26 @@ Edits GraphSearch::edits(const Capture& capture) const
     return state.confirmed ? editsOf(*capture.graphs()[graph].graph, setup.knobs, state.choices()) : Edits();
 }
 
-std::string GraphSearch::conclusion() const
+Reason GraphSearch::conclusion() const
 {
     if (state.confirmed)
-        return formatEstimate(state.estimate) + " that played no part in the search.";
+        return {Cause::Gain, formatEstimate(state.estimate)};
     if (state.next)
-        return "Nothing is confirmed yet.";
+        return Cause::NotConfirmedYet;
     if (setup.knobs.empty())
-        return "It has nothing that can be changed without a risk to its results.";
-    if (state.launches == 0 && !refusal.empty())
-        return "No edit was tried. " + refusal;
+        return Cause::NothingSafe;
     if (state.launches == 0)
-        return fmt::format("No edit was tried: the driver took none, or {} too few.",
-                           counted(setup.launches, "launch is", "launches are"));
+        return refusal.empty() ? Reason(Cause::TooFewLaunches, counted(setup.launches, "launch is", "launches are"))
+                               : Reason(Cause::TriesRefused).because(refusal);
     if (state.estimate.pairs > 0)
-        return fmt::format("No gain is confirmed. On fresh launches, the best try gave {}.",
-                           formatEstimate(state.estimate));
+        return {Cause::GainNotConfirmed, formatEstimate(state.estimate)};
     std::vector<double> errors;
     for (const auto& evidence : saved.log)
         if (const auto resolution = estimateOf(evidence.ratios).resolution())
             errors.push_back(*resolution);
-    return errors.empty()
-               ? "No gain: no try beat the program's own settings."
-               : fmt::format(
-                     "No gain: no try beat the program's own settings. One of under {:.1f}% could have been missed.",
-                     100 * quantile(errors, 0.5));
+    if (errors.empty())
+        return Cause::NoGain;
+    return Reason(Cause::NoGain).because({Cause::CouldHaveMissed, fmt::format("{:.1f}", 100 * quantile(errors, 0.5))});
 }
 
 std::vector<std::string> GraphSearch::objections(const Capture& capture) const
@@ -109,7 +105,7 @@ std::vector<Tuner::Busy> Tuner::busyGraphs(const Capture& capture) const
 }
 
 // OpenCL's search times the nodes itself.
-bool Tuner::awaitNodeTimes(Session& session, const Capture& capture, GraphId id)
+bool Tuner::awaitNodeTimes(const Capture& capture, GraphId id)
 {
     const auto& graph = capture.graphs()[id];
     if (!m_options.timesNodes || graph.graph.frame().backend == Backend::OpenCl || !graph.nodeTimes.empty() ||
@@ -119,53 +115,54 @@ bool Tuner::awaitNodeTimes(Session& session, const Capture& capture, GraphId id)
     const auto refusals = capture.timesNoted(Cause::NodesNotTimed) + capture.timesNoted(Cause::NoNodeMatched);
     if (isNew) {
         m_refusalsBeforeAsking = refusals;
-        session.timeNodes(id, launchesForNodeTimes);
+        m_runner.claim().timeNodes(id, launchesForNodeTimes);
         m_tracedLaunches += launchesForNodeTimes;
     }
     return m_now < asked->second + 3 * second && refusals == m_refusalsBeforeAsking;
 }
 
-void Tuner::chooseGraph(Session& session, const Capture& capture)
+GraphSearch* Tuner::searchAround(GraphId id)
 {
-    const auto& graphs = capture.graphs();
-    auto busy = busyGraphs(capture);
-    if (busy.empty())
-        return;
-    std::string obstacle;
-    bool isCutOff = false;
-    const auto searchOf = [&](GraphId id) {
-        return std::ranges::find(m_searches, m_groups.positionOf(id),
-                                 [&](const GraphSearch& each) { return m_groups.positionOf(each.graph); });
-    };
-    std::erase_if(busy, [&](Busy& each) {
-        const auto& group = m_groups.around(each.graph);
-        const auto usable = std::ranges::find_if(
-            group, [&](GraphId id) { return !graphs[id].destroyedAt && graphs[id].lockReason.empty(); });
-        if (usable == group.end() && obstacle.empty())
-            obstacle = graphs[group.back()].lockReason.text();
-        each.graph = usable == group.end() ? each.graph : *usable;
-        const auto search = searchOf(each.graph);
-        isCutOff |= usable == group.end() && graphs[group.back()].lockReason.empty() && search != m_searches.end() &&
-                    search->state.next;
-        return usable == group.end() || (search != m_searches.end() && !search->state.next);
-    });
-    if (busy.empty() || (m_searches.size() == mostGraphs && searchOf(busy[0].graph) == m_searches.end())) {
-        // A program that has destroyed its graph is about to end, or to make it again.
-        if (!isCutOff && (!m_searches.empty() || !obstacle.empty()))
-            finish(m_searches.empty() ? "The busiest graph cannot be compared with an edited one. " + obstacle
-                                      : "Done");
-        return;
+    const auto found = std::ranges::find(m_searches, m_groups.positionOf(id),
+                                         [&](const GraphSearch& each) { return m_groups.positionOf(each.graph); });
+    return found == m_searches.end() ? nullptr : &*found;
+}
+
+// A program that has destroyed its graph is about to end, or to make it again.
+bool Tuner::isCutOff(GraphId id, const Capture& capture)
+{
+    const auto* search = searchAround(id);
+    return search && search->state.next && m_groups.editableAround(id, capture).empty() &&
+           capture.graphs()[m_groups.around(id).back()].lockReason.empty();
+}
+
+void Tuner::chooseGraph(const Capture& capture)
+{
+    const auto busy = busyGraphs(capture);
+    std::vector<Busy> open;
+    double openShare = 0;
+    Reason obstacle;
+    for (const auto& [id, share] : busy) {
+        const auto editable = m_groups.editableAround(id, capture);
+        const auto* search = searchAround(id);
+        if (editable.empty() && obstacle.empty())
+            obstacle = capture.graphs()[m_groups.around(id).back()].lockReason;
+        if (!editable.empty() && (!search || search->state.next))
+            openShare += open.emplace_back(Busy{editable[0], share}).share;
     }
-    if (const auto search = searchOf(busy[0].graph); search != m_searches.end()) {
-        m_current = &*search;
+    m_current = open.empty() ? nullptr : searchAround(open[0].graph);
+    if (m_current || busy.empty())
         return;
+    if (!open.empty() && m_searches.size() < mostGraphs) {
+        m_status = "Timing the kernels";
+        if (!awaitNodeTimes(capture, open[0].graph))
+            beginSearch(capture, open[0].graph, open[0].share / openShare);
+    } else if (std::ranges::none_of(busy, [&](const Busy& each) { return isCutOff(each.graph, capture); })) {
+        if (!m_searches.empty())
+            finish("Done");
+        else if (!obstacle.empty())
+            finish("The busiest graph cannot be compared with an edited one. " + obstacle.text());
     }
-    m_status = "Timing the kernels";
-    double shares = 0;
-    for (const auto& each : busy)
-        shares += each.share;
-    if (!awaitNodeTimes(session, capture, busy[0].graph))
-        beginSearch(capture, busy[0].graph, busy[0].share / shares);
 }
 
 void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget)
@@ -211,22 +208,25 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
     search.resumedLaunches = search.state.launches;
 }
 
-void Tuner::startProbe(Session& session, const Capture& capture)
+// A kernel's first new size counts twice, for the check of its order, and starting a rehearsal counts once.
+std::size_t Tuner::compilesFor(const Probe& probe) const
+{
+    std::size_t compiles = probe.traced && m_current->state.launches == m_current->resumedLaunches ? 1 : 0;
+    for (const auto choice : probe.choices) {
+        if (m_current->setup.knobs[choice.knob].attribute != Attribute::WorkGroupSize ||
+            m_compiled.contains({m_current, choice}))
+            continue;
+        const auto firstFrom = [&](std::size_t knob) { return m_compiled.lower_bound({m_current, {knob, 0}}); };
+        compiles += firstFrom(choice.knob) == firstFrom(choice.knob + 1) ? 2 : 1;
+    }
+    return compiles;
+}
+
+void Tuner::startTry(const Capture& capture)
 {
     const auto& probe = *m_current->state.next;
     const auto& graph = capture.graphs()[m_current->graph];
-    const auto isNewSize = [&](Choice choice) {
-        return m_current->setup.knobs[choice.knob].attribute == Attribute::WorkGroupSize &&
-               !m_compiled.contains({m_current, choice});
-    };
-    // A kernel's first new size costs as much again, for the check of its order; so does starting a rehearsal.
-    const auto isNewKnob = [&](Choice choice) {
-        const auto next = m_compiled.lower_bound({m_current, {choice.knob, 0}});
-        return isNewSize(choice) &&
-               (next == m_compiled.end() || next->first != m_current || next->second.knob != choice.knob);
-    };
-    m_newSizes = std::ranges::count_if(probe.choices, isNewSize) + std::ranges::count_if(probe.choices, isNewKnob) +
-                 (probe.traced && m_current->state.launches == m_current->resumedLaunches ? 1 : 0);
+    m_newSizes = compilesFor(probe);
     // A try may well take twice as long as the original.
     const double mayLose =
         usualNanoseconds(graph) *
@@ -238,7 +238,7 @@ void Tuner::startProbe(Session& session, const Capture& capture)
     m_status = m_current->state.stage;
     for (const auto choice : probe.choices)
         m_compiled.insert({m_current, choice});
-    if (!m_runner.start(session, capture, m_groups.around(m_current->graph),
+    if (!m_runner.start(capture, m_groups.editableAround(m_current->graph, capture),
                         editsOf(*graph.graph, m_current->setup.knobs, probe.choices),
                         {.launches = probe.launches, .traced = probe.traced}))
         m_current = nullptr;
@@ -246,45 +246,51 @@ void Tuner::startProbe(Session& session, const Capture& capture)
 
 void Tuner::takeResult(const Capture& capture, bool cutShort)
 {
-    const auto result = m_runner.finish(capture, cutShort);
+    const auto result = cutShort ? m_runner.callOff(capture) : m_runner.finish(capture);
     if (!result)
         return;
     m_allowance.pay(result->extraNanoseconds, m_newSizes);
     auto& search = *m_current;
     const auto& trial = result->trial;
     const auto& probe = *search.state.next;
-    cutShort |= std::ranges::all_of(m_groups.around(search.graph),
-                                    [&](GraphId id) { return capture.graphs()[id].destroyedAt.has_value(); });
+    cutShort |= m_groups.aliveAround(search.graph, capture).empty();
     // What was cut short before it showed anything is asked again, rather than taken for a refusal.
     if (cutShort && (probe.traced ? trial.nodeTimes.size() < probe.launches : trial.comparison.ratios().empty()))
         return;
     search.ruledOut.insert(trial.start.outcome.ruledOut.begin(), trial.start.outcome.ruledOut.end());
     if (!trial.applied() && trial.start.outcome.ruledOut.empty())
-        search.refusal = trial.start.outcome.routeNote.text();
+        search.refusal = trial.start.outcome.routeNote;
     if (trial.applied())
         search.streamPriority = trial.start.outcome.streamPriority;
     search.saved.log.push_back(
         {probe, result->launches, trial.comparison.ratios(),
          fastestByKnob(search.setup.knobs, capture.graphs()[search.graph].graph.nodeCount(), trial.nodeTimes)});
     search.state = searchState(search.setup, search.saved.log);
+    keepResults(capture);
 }
 
 // What was safe to try before, and what has been found with it, may hang the program now.
-void Tuner::dropSearchesFromBeforeSharing(Session* session, const Capture& capture)
+void Tuner::dropSearchesFromBeforeSharing(const Capture& capture)
 {
     const auto isOutdated = [&](const GraphSearch& search) {
         return capture.graphs()[search.graph].graph.frame().sharesMemory != search.sharedMemory;
     };
     if (m_current && isOutdated(*m_current)) {
-        if (session)
-            m_runner.callOff(*session);
-        m_runner = {};
+        m_runner.callOff(capture);
         m_current = nullptr;
     }
     m_searches.remove_if(isOutdated);
 }
 
-void Tuner::advance(Session* session, const Capture& capture)
+void Tuner::keepResults(const Capture& capture)
+{
+    for (auto& search : m_searches)
+        if (auto conclusion = search.conclusion(); std::exchange(search.keptConclusion, conclusion) != conclusion)
+            m_runner.claim().keep(SearchResult{search.graph, std::move(conclusion), search.edits(capture),
+                                               search.state.estimate.speedup, search.state.launches});
+}
+
+void Tuner::advance(const Capture& capture)
 {
     if (!isRunning())
         return;
@@ -294,26 +300,23 @@ void Tuner::advance(Session* session, const Capture& capture)
         now = std::max(now, lastLaunchIn(capture, group));
     m_allowance.earn(m_now == 0 ? 0 : static_cast<double>(now - m_now));
     m_now = now;
-    dropSearchesFromBeforeSharing(session, capture);
-    if (m_runner.isRunning())
-        takeResult(capture, false);
-    if (!session || capture.ending()) {
-        stop(nullptr, capture);
+    dropSearchesFromBeforeSharing(capture);
+    takeResult(capture, false);
+    if (!m_runner.claim().holds() || capture.ending()) {
+        stop(capture);
         return;
     }
     // The program has moved on to other graphs.
     if (m_current && m_now > lastLaunchIn(capture, m_groups.around(m_current->graph)) + 3 * second) {
-        m_runner.callOff(*session);
-        if (m_runner.isRunning())
-            takeResult(capture, true);
+        takeResult(capture, true);
         m_current = nullptr;
     }
     if (!m_current || !m_current->state.next) {
-        m_current = nullptr;
-        chooseGraph(*session, capture);
+        chooseGraph(capture);
+        keepResults(capture);
     }
     if (m_current && m_current->state.next && !m_runner.isRunning())
-        startProbe(*session, capture);
+        startTry(capture);
 }
 
 void Tuner::finish(std::string status)
@@ -324,15 +327,12 @@ void Tuner::finish(std::string status)
         std::filesystem::remove(search.file, ignored);
 }
 
-void Tuner::stop(Session* session, const Capture& capture)
+void Tuner::stop(const Capture& capture)
 {
     if (!isRunning())
         return;
-    if (session)
-        m_runner.callOff(*session);
-    if (m_runner.isRunning())
-        takeResult(capture, true);
-    if (!session && !m_searches.empty() &&
+    takeResult(capture, true);
+    if ((capture.ending() || !m_runner.claim().holds()) && !m_searches.empty() &&
         std::ranges::none_of(m_searches, [](const auto& each) { return each.state.next.has_value(); })) {
         finish("Done");
         return;

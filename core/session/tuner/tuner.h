@@ -1,3 +1,5 @@
+// The tuner runs a search (core/search) on each of a program's busiest graphs in turn. The search says which edits to
+// measure next; the tuner waits until the program can afford that try, runs it as a trial, and hands the times back.
 #pragma once
 
 #include "core/session/tuner/allowance.h"
@@ -29,12 +31,13 @@ struct GraphSearch {
     SavedSearch saved;
     std::filesystem::path file;
     std::set<RuledOut> ruledOut;
-    std::string refusal; ///< Why the latest try that was not applied was not.
+    Reason keptConclusion; ///< As the capture has it.
+    Reason refusal;        ///< Why the latest try that was not applied was not.
 
     /// Only what has been confirmed.
     Edits edits(const Capture& capture) const;
     /// What it has found, or why it has not.
-    std::string conclusion() const;
+    Reason conclusion() const;
     /// The sizes that rehearsals have ruled out, as sentences.
     std::vector<std::string> objections(const Capture& capture) const;
 };
@@ -42,12 +45,12 @@ struct GraphSearch {
 /// Tunes a running program's graphs, the busiest first.
 class Tuner {
 public:
-    explicit Tuner(TunerOptions options) : m_options(options) {}
+    Tuner(TunerOptions options, Claim claim) : m_options(options), m_runner(std::move(claim)) {}
 
-    /// Call after each batch of news. `session` is null once the program has ended. Throws Error.
-    void advance(Session* session, const Capture& capture);
+    /// Call after each batch of news. It stops when the program ends or its claim no longer holds. Throws Error.
+    void advance(const Capture& capture);
     /// What has been measured is kept for the next tuner.
-    void stop(Session* session, const Capture& capture);
+    void stop(const Capture& capture);
 
     /// It has nothing left to search, as opposed to having been stopped.
     bool isFinished() const { return m_finished; }
@@ -71,12 +74,17 @@ private:
     };
 
     std::vector<Busy> busyGraphs(const Capture& capture) const;
-    void chooseGraph(Session& session, const Capture& capture);
-    bool awaitNodeTimes(Session& session, const Capture& capture, GraphId id);
+    GraphSearch* searchAround(GraphId id);
+    /// Whether the search waits for the program to make the graph again.
+    bool isCutOff(GraphId id, const Capture& capture);
+    void chooseGraph(const Capture& capture);
+    bool awaitNodeTimes(const Capture& capture, GraphId id);
     void beginSearch(const Capture& capture, GraphId id, double shareOfBudget);
-    void startProbe(Session& session, const Capture& capture);
+    std::size_t compilesFor(const Probe& probe) const;
+    void startTry(const Capture& capture);
     void takeResult(const Capture& capture, bool cutShort);
-    void dropSearchesFromBeforeSharing(Session* session, const Capture& capture);
+    void keepResults(const Capture& capture);
+    void dropSearchesFromBeforeSharing(const Capture& capture);
     void finish(std::string status);
 
     TunerOptions m_options;
