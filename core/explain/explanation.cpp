@@ -77,7 +77,7 @@ Explanation::Explanation(std::shared_ptr<const Graph> before, std::shared_ptr<co
         diff.notes.push_back(std::move(note));
     if (diff.onlyOrderDiffers())
         diff.notes.emplace_back("The order of branches can change the run time too. Try the other order, and measure.");
-    if (oldGraph->backend == Backend::OpenCl || newGraph->backend == Backend::OpenCl) {
+    if (!traitsOf(oldGraph->backend).hasExecs || !traitsOf(newGraph->backend).hasExecs) {
         diff.notes.emplace_back("No update is predicted: OpenCL cannot update a command buffer from another graph.");
         return;
     }

@@ -19,7 +19,7 @@ Outcome predictOutcome(const Graph& graph, const Edits& edits, bool assumeNodePr
             !ignored.empty() && std::exchange(outcome.check, Check::NoEffect) != Check::NoEffect)
             outcome.checkNote = Reason(Cause::Ignored, ignored).because(outcome.checkNote);
     const auto prediction = explain::predictEdits(graph, edits, assumeNodePriority);
-    if (graph.backend != Backend::OpenCl || (graph.device && graph.device->updatesInPlace))
+    if (traitsOf(graph.backend).hasExecs || (graph.device && graph.device->updatesInPlace))
         outcome.result = prediction.result();
     else
         outcome.resultNote = Cause::CannotUpdate;

@@ -164,12 +164,6 @@ std::string formatWindow(const AccessWindow& window)
 
 } // namespace
 
-std::string_view backendName(Backend backend)
-{
-    constexpr std::array names{"CUDA", "OpenCL", "HIP"};
-    return names.at(static_cast<std::size_t>(backend));
-}
-
 bool AttributeInfo::isOn(Backend backend) const
 {
     return std::ranges::count(backends, backend) > 0;

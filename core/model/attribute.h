@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/model/backend.h"
 
 #include <cstdint>
 #include <optional>
@@ -10,10 +11,6 @@
 #include <vector>
 
 namespace graphtune {
-
-enum class Backend { Cuda, OpenCl, Hip };
-
-std::string_view backendName(Backend backend);
 
 enum class Attribute {
     Priority,

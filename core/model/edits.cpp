@@ -22,7 +22,7 @@ std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, Edit
 void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value)
 {
     if (describe(key.attribute).form == ValueForm::Dimensions && !value.empty()) {
-        const auto axes = graph.backend != Backend::OpenCl ? 3 : graph.nodes.at(key.node).kernel.grid.size();
+        const auto axes = traitsOf(graph.backend).hasThreeAxes ? 3 : graph.nodes.at(key.node).kernel.grid.size();
         while (value.size() > axes && value.back() == 1)
             value.pop_back();
         value.resize(std::max(axes, value.size()), 1);

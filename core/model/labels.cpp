@@ -59,13 +59,12 @@ std::string flagNames(const Graph& graph)
 {
     if (!graph.flags)
         return "unknown";
-    static const std::vector<std::string_view> cuda{"auto-free on launch", "upload", "device launch", "node priority"};
-    static const std::vector<std::string_view> openCl{"simultaneous use", "mutable"};
-    const auto& known = graph.backend == Backend::OpenCl ? openCl : cuda;
+    const auto& known = traitsOf(graph.backend).words.flags;
     std::vector<std::string> names;
     for (std::size_t bit = 0; bit < 64; ++bit)
         if ((*graph.flags >> bit & 1) != 0)
-            names.push_back(bit < known.size() ? std::string(known[bit]) : fmt::format("bit {}", bit));
+            names.push_back(bit < known.size() && !known[bit].empty() ? std::string(known[bit])
+                                                                      : fmt::format("bit {}", bit));
     return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
 }
 
@@ -220,11 +219,11 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
 {
     const auto& node = graph.nodes.at(id);
     const auto& kernel = node.kernel;
-    const bool cuda = graph.backend != Backend::OpenCl;
+    const auto& words = traitsOf(graph.backend).words;
     std::vector<Field> facts;
-    const auto add = [&](const char* name, std::string text) {
+    const auto add = [&](std::string_view name, std::string text) {
         if (!text.empty())
-            facts.push_back({name, std::move(text)});
+            facts.push_back({std::string(name), std::move(text)});
     };
     const auto bytes = [](const std::optional<std::int64_t>& count) { return count ? formatBytes(*count) : ""; };
 
@@ -232,12 +231,12 @@ std::vector<Field> nodeFacts(const Graph& graph, NodeId id)
     add("Name", demangled(node.name));
     add("Detail", nodeDetail(node));
     add("Between GPUs", fmt::format("{}", fmt::join(node.as<CopyFacts>().gpus, " → ")));
-    add(cuda ? "Grid" : "Global size", extents(kernel.grid));
+    add(words.grid, extents(kernel.grid));
     add("Block", extents(kernel.block));
     add("Registers", kernel.registers ? std::to_string(*kernel.registers) : "");
-    add(cuda ? "Static shared" : "Local memory", bytes(kernel.staticSharedBytes));
+    add(words.staticShared, bytes(kernel.staticSharedBytes));
     add("Dynamic shared", bytes(kernel.dynamicSharedBytes));
-    add(cuda ? "Required cluster" : "Required group", extents(kernel.requiredGroup));
+    add(words.requiredGroup, extents(kernel.requiredGroup));
     add("Device-updatable", kernel.deviceUpdatable ? "yes" : "");
     if (node.parent)
         add("Inside", fmt::format("node {}, body {}", *node.parent, node.body));

@@ -224,7 +224,7 @@ std::vector<Value> powerOfTwoGroups(const Graph& graph, std::span<const NodeId> 
 std::vector<Knob> knobsOf(const Graph& graph, std::span<const double> nanoseconds, bool withWindows)
 {
     KnobMaker maker(graph, nanoseconds);
-    if (graph.backend == Backend::OpenCl) {
+    if (!traitsOf(graph.backend).schedulesBranches) {
         maker.addWorkGroups();
     } else {
         maker.addBranches();

@@ -37,7 +37,7 @@ Calibration hipCalibration()
 Calibration calibrationFor(Backend backend, const Device& device, const Environment& environment,
                            const std::stop_token& stop)
 {
-    if (backend == Backend::Hip)
+    if (traitsOf(backend).ignoresAttributes)
         return hipCalibration();
     const auto file = cacheFile(device);
     try {

@@ -85,7 +85,7 @@ Value previewSplit(const std::string& host, const SplittableDevice& device, cons
 void confineTo(SessionOptions& options, const SplittableDevice& device, const Split& split, std::size_t part,
                std::int64_t computeUnits)
 {
-    if (device.backend != Backend::OpenCl)
+    if (!traitsOf(device.backend).runsOnParts)
         throw Error("Only an OpenCL program can be run on a part of a device.");
     options.process.environment[subDeviceVariable] = encode(SubDeviceChoice{device.ordinal, split, part});
     options.expectedComputeUnits = computeUnits;

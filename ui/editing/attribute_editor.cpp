@@ -112,9 +112,9 @@ void AttributeEditor::followDraft()
     const auto* current = m_kernels.empty() ? nullptr : m_document.current();
     // What HIP refuses or ignores surprises people, so it is said in place rather than in a tooltip.
     std::string remark;
-    if (current && current->graph->backend == Backend::Hip)
-        remark =
-            m_box->isEnabled() ? ignoredReason(Backend::Hip, m_info.id) : unavailableReason(*current->graph, m_info.id);
+    if (current && traitsOf(current->graph->backend).ignoresAttributes)
+        remark = m_box->isEnabled() ? ignoredReason(current->graph->backend, m_info.id)
+                                    : unavailableReason(*current->graph, m_info.id);
     setOrHide(m_remark, qs(remark));
     const auto shared = values.size() == 1 && m_box->isEnabled() ? *values.begin() : std::nullopt;
     const auto text = shared ? qs(formatValue(m_info.id, *shared)) : QString();

@@ -166,7 +166,7 @@ void PartitionPanel::showDevices(DeviceList list)
 void PartitionPanel::showModes()
 {
     m_about->setText(qs(counted(device().computeUnits, "compute unit") + ". " + describeSplits(device())));
-    m_scale->setEnabled(device().backend == Backend::OpenCl && !device().modes.empty());
+    m_scale->setEnabled(traitsOf(device().backend).runsOnParts && !device().modes.empty());
     m_mode->clear();
     for (const auto mode : device().modes)
         m_mode->addItem(qs(splitModeName(mode)));
@@ -212,7 +212,7 @@ void PartitionPanel::showParts(Value parts)
     m_part->clear();
     for (const auto size : m_parts)
         m_part->addItem(qs(fmt::format("Sub-device {}: {}", m_part->count(), counted(size, "compute unit"))));
-    m_run->setEnabled(!m_parts.empty() && device().backend == Backend::OpenCl);
+    m_run->setEnabled(!m_parts.empty() && traitsOf(device().backend).runsOnParts);
     setOrHide(m_problem, {});
     m_preview->update();
 }

@@ -1,6 +1,7 @@
 #include "ui/tuning/tuner_panel.h"
 
 #include "core/base/text.h"
+#include "core/model/rules/edit_rules.h"
 #include "ui/common/text.h"
 
 #include <QCheckBox>
@@ -140,7 +141,7 @@ void TunerPanel::refresh()
     m_freely->setEnabled(!isRunning() && m_document.isLive());
     m_launches->setEnabled(m_freely->isEnabled() && m_freely->isChecked());
     m_windows->setEnabled(m_freely->isEnabled());
-    m_windows->setVisible(current && current->graph.frame().backend == Backend::Cuda);
+    m_windows->setVisible(current && actsOn(current->graph.frame().backend, Attribute::AccessWindow));
     m_progress->setVisible(isRunning());
     if (!m_report) {
         const auto kept = keptResults();

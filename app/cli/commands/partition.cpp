@@ -104,7 +104,7 @@ const SplittableDevice& chooseDevice(const std::vector<SplittableDevice>& device
         throw Error("There is no device {}. `graphtune partition` lists them.", options.device);
     const auto suits = [&](const SplittableDevice& device) {
         return std::ranges::count(device.modes, mode) > 0 &&
-               (options.program.empty() || device.backend == Backend::OpenCl);
+               (options.program.empty() || traitsOf(device.backend).runsOnParts);
     };
     const auto found = std::ranges::find_if(devices, suits);
     return options.device >= 0 ? devices[options.device] : found == devices.end() ? devices[0] : *found;

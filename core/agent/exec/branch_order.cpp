@@ -69,7 +69,7 @@ void orderBranches(const Runtime& runtime, Skeleton& skeleton, const Edits& edit
             continue;
         std::vector wanted(captured.begin(), captured.end());
         std::ranges::stable_sort(wanted, {}, orderOf);
-        if (runtime.backend == Backend::Hip) {
+        if (!traitsOf(runtime.backend).startsOldestBranch) {
             addEdgesAgain(runtime, skeleton, fork, captured, wanted, restorer);
             continue;
         }

@@ -137,8 +137,8 @@ private:
 
     // Under m_launchMutex.
     std::shared_ptr<ExecVariant> m_replacement; ///< Changed only with both mutexes held.
-    /// Once there is a replacement. On HIP also before, since no call of its makes a stream wait for an exec.
-    bool m_marksEveryLaunch = m_recipeCanTurnRisky && m_runtime.backend == Backend::Hip;
+    /// Once there is a replacement. Also before, where no call makes a stream wait for an exec.
+    bool m_marksEveryLaunch = m_recipeCanTurnRisky && traitsOf(m_runtime.backend).needsLaunchMarkers;
     std::shared_ptr<EventPool> m_events;
     LaunchOrder m_order;
     std::uint64_t m_strayLaunches = 0;

@@ -21,7 +21,8 @@ struct RecipeRun {
                       [&](const auto& edit) { return !ignoredReason(runtime.backend, edit.first.attribute).empty(); });
         Edits inPlace;
         for (const auto& edit : matched->edits)
-            (runtime.backend == Backend::Cuda && edit.first.attribute == Attribute::BranchOrder ? onCopy : inPlace)
+            (traitsOf(runtime.backend).startsOldestBranch && edit.first.attribute == Attribute::BranchOrder ? onCopy
+                                                                                                            : inPlace)
                 .insert(edit);
         if (inPlace.empty())
             return;

@@ -114,7 +114,7 @@ std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& 
     }
     auto variant = std::make_shared<ExecVariant>(std::move(editor), std::move(afresh ? edited : *twin));
     variant->exec = std::move(exec);
-    if (runtime.backend == Backend::Hip) {
+    if (traitsOf(runtime.backend).needsLaunchMarkers) {
         variant->lastLaunch = createEvent(residence, runtime.markerFlags());
         if (!variant->lastLaunch)
             throw Error("The driver made no event to follow the variant's launches.");

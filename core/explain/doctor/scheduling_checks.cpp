@@ -26,7 +26,7 @@ bool prioritiesAreOff(const Graph& graph)
 void checkInactivePriorities(Examination& examination)
 {
     const auto& graph = examination.graph;
-    if (graph.backend != Backend::Cuda || (graph.flags && !prioritiesAreOff(graph)))
+    if (!traitsOf(graph.backend).hasPriorityFlag || (graph.flags && !prioritiesAreOff(graph)))
         return;
     std::vector<NodeId> asking;
     std::set<std::int64_t> levels;
@@ -65,7 +65,7 @@ bool checkChain(Examination& examination)
     auto nodes = paths.criticalPath;
     std::erase_if(nodes, [&](NodeId node) { return working[node] == 0; });
     Finding chain{"chain", Severity::Note,
-                  graph.backend == Backend::OpenCl
+                  !traitsOf(graph.backend).schedulesBranches
                       ? "Parallelism is 1.0: the graph is a chain"
                       : "Parallelism is 1.0: the graph is a chain, so priority cannot help",
                   fmt::format("Its {} working nodes run one after another, so no two of them compete for the device.",
@@ -230,7 +230,8 @@ void checkBranches(Examination& examination)
 void checkScheduling(Examination& examination)
 {
     checkInactivePriorities(examination);
-    if (!examination.graph.observedOrder && !checkChain(examination) && examination.graph.backend != Backend::OpenCl)
+    if (!examination.graph.observedOrder && !checkChain(examination) &&
+        traitsOf(examination.graph.backend).schedulesBranches)
         checkBranches(examination);
 }
 

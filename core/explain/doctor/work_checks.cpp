@@ -62,14 +62,13 @@ void checkSmallKernels(Examination& examination)
     const auto nodes = examination.onPath([&](const Node& node) { return groupsOf(node) <= most; });
     if (!isWorthMentioning(examination, nodes))
         return;
-    const bool openCl = graph.backend == Backend::OpenCl;
+    const auto& words = traitsOf(graph.backend).words;
     examination.findings.push_back(
         {"small-kernel", severityByShare(examination, nodes, 0.5),
          fmt::format("{} too small to fill the device", counted(nodes.size(), "kernel is", "kernels are")),
          fmt::format("{}: {}. {}",
                      units > 0 ? fmt::format("At most {}, for {} {}",
-                                             counted(static_cast<std::uint64_t>(most), openCl ? "work-group" : "block"),
-                                             units, openCl ? "compute units" : "multiprocessors")
+                                             counted(static_cast<std::uint64_t>(most), words.block), units, words.units)
                                : "A single block, which uses one multiprocessor of any GPU",
                      mentionAll(graph, nodes), examination.describeShare(nodes)),
          "Split the work into more blocks, batch more of it into each launch, or run something independent beside it.",
@@ -115,7 +114,7 @@ void checkSharedMemory(Examination& examination)
 void checkWindows(Examination& examination)
 {
     const auto& graph = examination.graph;
-    if (graph.backend != Backend::Cuda)
+    if (!actsOn(graph.backend, Attribute::AccessWindow))
         return;
     const auto setAside = graph.device ? graph.device->setAsideBytes.value_or(-1) : -1;
     std::vector<NodeId> nodes;

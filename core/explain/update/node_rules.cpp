@@ -131,7 +131,7 @@ void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attrib
         warn(fresh, subject, "An update changes parameters, and leaves the exec's order of branches as it was.", true);
         return;
     }
-    if (m_prediction.backend == Backend::Hip) {
+    if (traitsOf(m_prediction.backend).ignoresAttributes) {
         warn(fresh, subject,
              fmt::format("Accepted but not applied: HIP's update drops a change of {}, and no launch reads it.", name),
              true);

@@ -25,7 +25,7 @@ double volume(const Value& extents)
 
 std::optional<std::int64_t> maxGroupSize(const Graph& graph, const KernelFacts& kernel)
 {
-    if (graph.backend == Backend::Cuda)
+    if (describe(Attribute::ClusterDimension).isOn(graph.backend))
         return kernel.maxGroupSize.value_or(portableClusterSize);
     return kernel.maxGroupSize;
 }
@@ -33,7 +33,7 @@ std::optional<std::int64_t> maxGroupSize(const Graph& graph, const KernelFacts& 
 /// Clusters of blocks and groups of work-items follow the same rules.
 std::string invalidGroup(const Graph& graph, const KernelFacts& kernel, const Value& group)
 {
-    const bool cuda = graph.backend == Backend::Cuda;
+    const auto& words = traitsOf(graph.backend).words;
     if (!kernel.requiredGroup.empty() && group != kernel.requiredGroup)
         return fmt::format("The kernel was compiled for {} only.", fmt::join(kernel.requiredGroup, "x"));
     for (std::size_t axis = 0; axis < group.size(); ++axis) {
@@ -44,14 +44,14 @@ std::string invalidGroup(const Graph& graph, const KernelFacts& kernel, const Va
         if (axis >= kernel.grid.size() && group[axis] != 1)
             return fmt::format("The kernel has only {}.", counted(kernel.grid.size(), "dimension"));
         if (axis < kernel.grid.size() && kernel.grid[axis] % group[axis] != 0)
-            return fmt::format("{} does not divide the {}, which is {} in {}.", group[axis],
-                               cuda ? "grid" : "global size", kernel.grid[axis], axisNames[axis]);
+            return fmt::format("{} does not divide the {}, which is {} in {}.", group[axis], lowered(words.grid),
+                               kernel.grid[axis], axisNames[axis]);
         if (graph.device && axis < graph.device->maxWorkItems.size() && group[axis] > graph.device->maxWorkItems[axis])
             return fmt::format("The device takes at most {} in {}.", graph.device->maxWorkItems[axis], axisNames[axis]);
     }
     if (const auto limit = maxGroupSize(graph, kernel); limit && volume(group) > static_cast<double>(*limit))
-        return fmt::format("That is {:.0f} {}, and this kernel takes at most {}.", volume(group),
-                           cuda ? "blocks" : "work-items", *limit);
+        return fmt::format("That is {:.0f} {}, and this kernel takes at most {}.", volume(group), words.groupMembers,
+                           *limit);
     return {};
 }
 
@@ -146,9 +146,14 @@ std::string hipRefusal(const Graph& graph, Attribute attribute)
 
 std::string_view ignoredReason(Backend backend, Attribute attribute)
 {
-    return backend == Backend::Hip && attribute != Attribute::BranchOrder
+    return traitsOf(backend).ignoresAttributes && attribute != Attribute::BranchOrder
                ? "HIP stores node attributes, but no launch reads them."
                : "";
+}
+
+bool actsOn(Backend backend, Attribute attribute)
+{
+    return describe(attribute).isOn(backend) && ignoredReason(backend, attribute).empty();
 }
 
 std::string unavailableReason(const Graph& graph, Attribute attribute)

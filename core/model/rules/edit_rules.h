@@ -9,6 +9,8 @@ std::string unavailableReason(const Graph& graph, Attribute attribute);
 
 /// Why an attribute that the runtime accepts still does nothing; empty if it acts.
 std::string_view ignoredReason(Backend backend, Attribute attribute);
+/// Whether the backend has it, and does not ignore it.
+bool actsOn(Backend backend, Attribute attribute);
 
 /// The values that the device takes on this node, in words.
 std::string rangeText(const Graph& graph, NodeId node, Attribute attribute);

@@ -7,7 +7,7 @@ namespace {
 
 std::string_view freshExec(const Graph& graph)
 {
-    return graph.backend == Backend::OpenCl ? "a newly recorded buffer" : "a new exec";
+    return traitsOf(graph.backend).words.freshExec;
 }
 
 void setCheck(Outcome& outcome, const Edits& edits, const Calibration& calibration)
@@ -47,7 +47,7 @@ Reason structuralReason(const Outcome& outcome, const Graph& graph, std::uint64_
         return Reason(Cause::NotUpdated, freshExec(graph));
     if (outcome.result->code != 0)
         return Reason(Cause::UpdateRefused, freshExec(graph));
-    if (graph.backend != Backend::Cuda)
+    if (!traitsOf(graph.backend).hasPriorityFlag)
         return {};
     const auto needed = withNeededFlags(programFlags, edits);
     if (needed == withNeededFlags(programFlags, running))
@@ -59,7 +59,7 @@ Reason structuralReason(const Outcome& outcome, const Graph& graph, std::uint64_
 
 Reason variantBlocker(const Graph& graph)
 {
-    if (graph.backend == Backend::OpenCl)
+    if (!traitsOf(graph.backend).hasExecs)
         return {};
     if ((graph.flags.value_or(0) & cuda_flag::deviceLaunch) != 0)
         return Cause::DeviceLaunch;

@@ -108,7 +108,7 @@ std::vector<Tuner::Busy> Tuner::busyGraphs(const Capture& capture) const
 bool Tuner::awaitNodeTimes(const Capture& capture, GraphId id)
 {
     const auto& graph = capture.graphs()[id];
-    if (!m_options.timesNodes || graph.graph.frame().backend == Backend::OpenCl || !graph.nodeTimes.empty() ||
+    if (!m_options.timesNodes || !traitsOf(graph.graph.frame().backend).tracesNodes || !graph.nodeTimes.empty() ||
         (m_options.launches && *m_options.launches < 10 * launchesForNodeTimes))
         return false;
     const auto [asked, isNew] = m_askedForTimes.try_emplace(id, m_now);
@@ -197,7 +197,7 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
     m_allowance.credit += std::exchange(search.saved.credit, 0);
     auto knobs = knobsOf(graph, search.saved.nanoseconds, m_options.windows);
     // A recipe's branch order would last only until the program's next update.
-    if (graph.backend == Backend::Cuda && !captured.updates.empty())
+    if (traitsOf(graph.backend).startsOldestBranch && !captured.updates.empty())
         std::erase_if(knobs, [](const Knob& knob) { return knob.attribute == Attribute::BranchOrder; });
     // A claim is one-sided, and each further graph gets half of the error rate, so together they stay under it.
     search.setup = {std::move(knobs), search.saved.launches,
