@@ -25,9 +25,8 @@ Json trialJson(const Graph& graph, const Trial& trial)
     const auto& estimate = trial.comparison.estimate();
     auto edits = Json::array();
     for (const auto& [key, value] : trial.start.edits)
-        edits.push_back({{"node", key.node},
-                         {"attribute", describe(key.attribute).key},
-                         {"value", formatValue(key.attribute, value)}});
+        edits.push_back(
+            {{"node", key.node}, {"attribute", describe(key.kind).key}, {"value", formatValue(key.kind, value)}});
     const auto& result = outcome.result;
     return {{"graph", graph.name},
             {"edits", edits},

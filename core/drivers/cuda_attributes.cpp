@@ -23,7 +23,6 @@ CUlaunchAttributeID driverId(Attribute attribute)
     case Attribute::SyncDomain:
         return CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN;
     case Attribute::WorkGroupSize:
-    case Attribute::BranchOrder:
         break;
     }
     throw Error("CUDA kernels have no {}.", describe(attribute).key);

@@ -14,8 +14,8 @@ Outcome predictOutcome(const Graph& graph, const Edits& edits, bool assumeNodePr
     Outcome outcome;
     outcome.predicted = true;
     outcome.checkNote = Cause::Predicted;
-    for (const auto attribute : attributesOf(edits))
-        if (const auto ignored = ignoredReason(graph.backend, attribute);
+    for (const auto kind : kindsOf(edits))
+        if (const auto ignored = ignoredReason(graph.backend, kind);
             !ignored.empty() && std::exchange(outcome.check, Check::NoEffect) != Check::NoEffect)
             outcome.checkNote = Reason(Cause::Ignored, ignored).because(outcome.checkNote);
     const auto prediction = explain::predictEdits(graph, edits, assumeNodePriority);

@@ -41,9 +41,9 @@ std::string rulesAsCode(const Recipe& recipe, bool python)
                 : rule.backend == Backend::OpenCl ? "    {{\n"
                                                   : fmt::format("    {{{}, {{\n", rule.streamPriority);
         for (const auto& edit : rule.edits) {
-            if (!ignoredReason(rule.backend, edit.attribute).empty())
+            if (!ignoredReason(rule.backend, edit.kind).empty())
                 continue;
-            std::string key(describe(edit.attribute).key);
+            std::string key(describe(edit.kind).key);
             if (!python)
                 std::ranges::replace(key, '-', '_');
             text += fmt::format(

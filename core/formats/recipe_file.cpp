@@ -62,15 +62,15 @@ RecipeEdit recipeEditFrom(const RecipeJson& json, Backend backend)
 {
     requireRecipeKeys(json, "An edit", {"kernel", "nodes", "attribute", "value"});
     const auto key = json.at("attribute").get<std::string>();
-    const auto attribute = attributeByKey(key);
-    if (!attribute || !describe(*attribute).isOn(backend))
+    const auto kind = editKindByKey(key);
+    if (!kind || !describe(*kind).isOn(backend))
         throw Error("{} kernels have no attribute \"{}\"; `graphtune attributes` lists them.", backendName(backend),
                     key);
     const auto& given = json.at("value");
-    const auto value = parseValue(*attribute, given.is_string() ? given.get<std::string>() : given.dump());
+    const auto value = parseValue(*kind, given.is_string() ? given.get<std::string>() : given.dump());
     if (!value)
         throw Error("{}", value.error());
-    RecipeEdit edit{json.at("kernel"), {}, *attribute, *value};
+    RecipeEdit edit{json.at("kernel"), {}, *kind, *value};
     for (const auto& node : json.contains("nodes") ? recipeList(json, "nodes") : RecipeJson::array()) {
         if (!node.is_number_unsigned() || node >= maxGraphNodes)
             throw Error("{} is not a node's number.", node.dump());
@@ -115,8 +115,8 @@ std::string recipeText(const Recipe& recipe)
         json["edits"] = RecipeJson::array();
         for (const auto& edit : rule.edits) {
             auto& entry = json["edits"].emplace_back(RecipeJson{{"kernel", edit.kernel},
-                                                                {"attribute", describe(edit.attribute).key},
-                                                                {"value", formatValue(edit.attribute, edit.value)}});
+                                                                {"attribute", describe(edit.kind).key},
+                                                                {"value", formatValue(edit.kind, edit.value)}});
             if (!edit.nodes.empty())
                 entry["nodes"] = edit.nodes;
         }

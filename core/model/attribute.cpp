@@ -19,98 +19,112 @@ constexpr std::array cudaAndHip{Backend::Cuda, Backend::Hip};
 constexpr std::array openClOnly{Backend::OpenCl};
 
 constexpr std::array table{
-    AttributeInfo{.id = Attribute::Priority,
-                  .key = "priority",
-                  .label = "Priority",
-                  .backends = cudaAndHip,
-                  .form = ValueForm::Integer,
-                  .range = "the device's stream priorities; lower is more urgent",
-                  .hazard = Hazard::InCoupledGraph,
-                  .updateRule = UpdateRule::RefusedWithNodePriority,
-                  .summary = "Which of the kernels that are ready gets the GPU first."},
-    AttributeInfo{.id = Attribute::Carveout,
-                  .key = "carveout",
-                  .label = "Carveout",
-                  .backends = cudaOnly,
-                  .form = ValueForm::Integer,
-                  .unsetWord = "default",
-                  .range = "0 to 100 percent",
-                  .hazard = Hazard::OnCoupledKernel,
-                  .updateRule = UpdateRule::AcceptedNotApplied,
-                  .summary = "The share of on-chip memory used as shared memory rather than as L1 cache."},
-    AttributeInfo{.id = Attribute::ClusterDimension,
-                  .key = "cluster",
-                  .label = "Cluster size",
-                  .backends = cudaOnly,
-                  .form = ValueForm::Dimensions,
-                  .unsetWord = "none",
-                  .range = "XxYxZ blocks, each dividing the grid, or none",
-                  .hazard = Hazard::Always,
-                  .updateRule = UpdateRule::AcceptedNotApplied,
-                  .summary = "How many blocks run together and can reach each other's shared memory."},
-    AttributeInfo{.id = Attribute::ClusterPolicy,
-                  .key = "cluster-policy",
-                  .label = "Cluster policy",
-                  .backends = cudaOnly,
-                  .form = ValueForm::Choice,
-                  .choices = clusterPolicies,
-                  .range = "default, spread or load-balancing",
-                  .hazard = Hazard::OnCoupledKernel,
-                  .updateRule = UpdateRule::Undocumented,
-                  .summary = "How the blocks of a cluster are placed on multiprocessors."},
-    AttributeInfo{.id = Attribute::Cooperative,
-                  .key = "cooperative",
-                  .label = "Cooperative",
-                  .backends = cudaAndHip,
-                  .form = ValueForm::Choice,
-                  .choices = offOn,
-                  .range = "off or on",
-                  .hazard = Hazard::Always,
-                  .updateRule = UpdateRule::Refused,
-                  .summary = "Whether all blocks are resident at once, which synchronizing the grid needs."},
-    AttributeInfo{.id = Attribute::AccessWindow,
-                  .key = "window",
-                  .label = "Access window",
-                  .backends = cudaAndHip,
-                  .form = ValueForm::Window,
-                  .unsetWord = "none",
-                  .range = "param=N,bytes=N[,offset=N][,hit=PERCENT], or none",
-                  .hazard = Hazard::Never,
-                  .updateRule = UpdateRule::Undocumented,
-                  .summary = "Keeps part of the buffer that a kernel parameter points to in the L2 cache."},
-    AttributeInfo{.id = Attribute::SyncDomain,
-                  .key = "sync-domain",
-                  .label = "Sync domain",
-                  .backends = cudaOnly,
-                  .form = ValueForm::Choice,
-                  .choices = syncDomains,
-                  .range = "default or remote",
-                  .hazard = Hazard::Always,
-                  .updateRule = UpdateRule::Undocumented,
-                  .summary = "Which other kernels' writes a memory fence waits for."},
-    AttributeInfo{.id = Attribute::WorkGroupSize,
-                  .key = "work-group",
-                  .label = "Work-group size",
-                  .backends = openClOnly,
-                  .form = ValueForm::Dimensions,
-                  .unsetWord = "auto",
-                  .range = "XxYxZ work-items, each dividing the global size, or auto",
-                  .hazard = Hazard::BySource,
-                  .updateRule = UpdateRule::MutableDispatch,
-                  .summary = "How many work-items the device runs as one group, and in what shape."},
-    AttributeInfo{.id = Attribute::BranchOrder,
-                  .key = "order",
-                  .label = "Branch order",
-                  .backends = cudaAndHip,
-                  .form = ValueForm::Integer,
-                  .range = "-100 to 100; lower comes first, and 0 is as captured",
-                  .hazard = Hazard::InCoupledGraph,
-                  .updateRule = UpdateRule::Undocumented,
-                  .summary =
-                      "The place of the branch that starts here among those of its fork, which decides its queue."},
+    EditInfo{.id = Attribute::Priority,
+             .key = "priority",
+             .label = "Priority",
+             .backends = cudaAndHip,
+             .form = ValueForm::Integer,
+             .range = "the device's stream priorities; lower is more urgent",
+             .hazard = Hazard::InCoupledGraph,
+             .updateRule = UpdateRule::RefusedWithNodePriority,
+             .summary = "Which of the kernels that are ready gets the GPU first."},
+    EditInfo{.id = Attribute::Carveout,
+             .key = "carveout",
+             .label = "Carveout",
+             .backends = cudaOnly,
+             .form = ValueForm::Integer,
+             .unsetWord = "default",
+             .range = "0 to 100 percent",
+             .hazard = Hazard::OnCoupledKernel,
+             .updateRule = UpdateRule::AcceptedNotApplied,
+             .summary = "The share of on-chip memory used as shared memory rather than as L1 cache."},
+    EditInfo{.id = Attribute::ClusterDimension,
+             .key = "cluster",
+             .label = "Cluster size",
+             .backends = cudaOnly,
+             .form = ValueForm::Dimensions,
+             .unsetWord = "none",
+             .range = "XxYxZ blocks, each dividing the grid, or none",
+             .hazard = Hazard::Always,
+             .updateRule = UpdateRule::AcceptedNotApplied,
+             .summary = "How many blocks run together and can reach each other's shared memory."},
+    EditInfo{.id = Attribute::ClusterPolicy,
+             .key = "cluster-policy",
+             .label = "Cluster policy",
+             .backends = cudaOnly,
+             .form = ValueForm::Choice,
+             .choices = clusterPolicies,
+             .range = "default, spread or load-balancing",
+             .hazard = Hazard::OnCoupledKernel,
+             .updateRule = UpdateRule::Undocumented,
+             .summary = "How the blocks of a cluster are placed on multiprocessors."},
+    EditInfo{.id = Attribute::Cooperative,
+             .key = "cooperative",
+             .label = "Cooperative",
+             .backends = cudaAndHip,
+             .form = ValueForm::Choice,
+             .choices = offOn,
+             .range = "off or on",
+             .hazard = Hazard::Always,
+             .updateRule = UpdateRule::Refused,
+             .summary = "Whether all blocks are resident at once, which synchronizing the grid needs."},
+    EditInfo{.id = Attribute::AccessWindow,
+             .key = "window",
+             .label = "Access window",
+             .backends = cudaAndHip,
+             .form = ValueForm::Window,
+             .unsetWord = "none",
+             .range = "param=N,bytes=N[,offset=N][,hit=PERCENT], or none",
+             .hazard = Hazard::Never,
+             .updateRule = UpdateRule::Undocumented,
+             .summary = "Keeps part of the buffer that a kernel parameter points to in the L2 cache."},
+    EditInfo{.id = Attribute::SyncDomain,
+             .key = "sync-domain",
+             .label = "Sync domain",
+             .backends = cudaOnly,
+             .form = ValueForm::Choice,
+             .choices = syncDomains,
+             .range = "default or remote",
+             .hazard = Hazard::Always,
+             .updateRule = UpdateRule::Undocumented,
+             .summary = "Which other kernels' writes a memory fence waits for."},
+    EditInfo{.id = Attribute::WorkGroupSize,
+             .key = "work-group",
+             .label = "Work-group size",
+             .backends = openClOnly,
+             .form = ValueForm::Dimensions,
+             .unsetWord = "auto",
+             .range = "XxYxZ work-items, each dividing the global size, or auto",
+             .hazard = Hazard::BySource,
+             .updateRule = UpdateRule::MutableDispatch,
+             .summary = "How many work-items the device runs as one group, and in what shape."},
+    EditInfo{.id = BranchOrder(),
+             .key = "order",
+             .label = "Branch order",
+             .backends = cudaAndHip,
+             .form = ValueForm::Integer,
+             .range = "-100 to 100; lower comes first, and 0 is as captured",
+             .hazard = Hazard::InCoupledGraph,
+             .updateRule = UpdateRule::Undocumented,
+             .summary = "The place of the branch that starts here among those of its fork, which decides its queue."},
 };
 
-std::unexpected<std::string> expected(const AttributeInfo& info, std::string_view text)
+constexpr auto attributes = [] {
+    std::array<Attribute, table.size() - (std::variant_size_v<EditKind> - 1)> all{};
+    for (std::size_t row = 0; row < all.size(); ++row)
+        all.at(row) = static_cast<Attribute>(row);
+    return all;
+}();
+
+constexpr std::size_t rowOf(EditKind kind)
+{
+    return std::holds_alternative<Attribute>(kind) ? static_cast<std::size_t>(std::get<Attribute>(kind))
+                                                   : attributes.size() + kind.index() - 1;
+}
+static_assert(std::ranges::all_of(table, [](const EditInfo& info) { return table.at(rowOf(info.id)).key == info.key; }),
+              "The rows follow the order of Attribute, and then of EditKind.");
+
+std::unexpected<std::string> expected(const EditInfo& info, std::string_view text)
 {
     return std::unexpected(fmt::format("\"{}\" is not a value for {}. It takes {}.", text, info.key, info.range));
 }
@@ -164,30 +178,35 @@ std::string formatWindow(const AccessWindow& window)
 
 } // namespace
 
-bool AttributeInfo::isOn(Backend backend) const
+bool EditInfo::isOn(Backend backend) const
 {
     return std::ranges::count(backends, backend) > 0;
 }
 
-std::span<const AttributeInfo> attributeTable()
+std::span<const EditInfo> editTable()
 {
     return table;
 }
 
-const AttributeInfo& describe(Attribute attribute)
+std::span<const Attribute> allAttributes()
 {
-    return *std::ranges::find(table, attribute, &AttributeInfo::id);
+    return attributes;
 }
 
-std::optional<Attribute> attributeByKey(std::string_view key)
+const EditInfo& describe(EditKind kind)
 {
-    const auto* found = std::ranges::find(table, key, &AttributeInfo::key);
+    return table.at(rowOf(kind));
+}
+
+std::optional<EditKind> editKindByKey(std::string_view key)
+{
+    const auto* found = std::ranges::find(table, key, &EditInfo::key);
     return found == table.end() ? std::nullopt : std::optional(found->id);
 }
 
-std::string formatValue(Attribute attribute, const Value& value)
+std::string formatValue(EditKind kind, const Value& value)
 {
-    const auto& info = describe(attribute);
+    const auto& info = describe(kind);
     if (value.empty())
         return std::string(info.unsetWord);
     if (info.form == ValueForm::Choice && value[0] >= 0 && value[0] < std::ssize(info.choices))
@@ -197,16 +216,16 @@ std::string formatValue(Attribute attribute, const Value& value)
     return fmt::format("{}", fmt::join(value, "x"));
 }
 
-Parsed<Value> parseValue(Attribute attribute, std::string_view text)
+Parsed<Value> parseValue(EditKind kind, std::string_view text)
 {
-    const auto& info = describe(attribute);
+    const auto& info = describe(kind);
     auto word = lowered(trimmed(text));
     if (!word.empty() && word == info.unsetWord)
         return Value();
     std::optional<Value> value;
     switch (info.form) {
     case ValueForm::Integer:
-        if (attribute == Attribute::Carveout && word.ends_with('%'))
+        if (kind == Attribute::Carveout && word.ends_with('%'))
             word.pop_back();
         if (const auto number = toInteger(word))
             value = Value{*number};

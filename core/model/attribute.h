@@ -8,10 +8,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace graphtune {
 
+/// What a driver keeps for each kernel node.
 enum class Attribute {
     Priority,
     Carveout,
@@ -21,15 +23,28 @@ enum class Attribute {
     AccessWindow,
     SyncDomain,
     WorkGroupSize,
-    BranchOrder,
 };
 
-/// The numbers of an attribute, laid out by its ValueForm. Empty means "not set".
+/// Moves the branch that starts at the edit's node among the others of its fork.
+struct BranchOrder {
+    auto operator<=>(const BranchOrder&) const = default;
+};
+
+/// What an edit does at its node: it sets an attribute, or changes the structure of the graph. Each attribute and each
+/// other alternative has a row in editTable().
+using EditKind = std::variant<Attribute, BranchOrder>;
+
+constexpr bool operator==(const EditKind& kind, Attribute attribute)
+{
+    return std::holds_alternative<Attribute>(kind) && std::get<Attribute>(kind) == attribute;
+}
+
+/// The numbers of an attribute or an edit, laid out by its ValueForm. Empty means "not set".
 using Value = std::vector<std::int64_t>;
 
 enum class ValueForm {
     Integer,
-    Choice,     ///< The position in AttributeInfo::choices, which is also the driver's number.
+    Choice,     ///< The position in EditInfo::choices, which is also the driver's number.
     Dimensions, ///< One to three extents.
     Window,     ///< See AccessWindow.
 };
@@ -40,8 +55,8 @@ enum class Hazard { Never, OnCoupledKernel, InCoupledGraph, BySource, Always };
 /// What an update does with a change, as far as vendors document it or users have seen it.
 enum class UpdateRule { RefusedWithNodePriority, Refused, AcceptedNotApplied, Undocumented, MutableDispatch };
 
-struct AttributeInfo {
-    Attribute id;
+struct EditInfo {
+    EditKind id;
     std::string_view key;
     std::string_view label;
     std::span<const Backend> backends;
@@ -56,12 +71,13 @@ struct AttributeInfo {
     bool isOn(Backend backend) const;
 };
 
-std::span<const AttributeInfo> attributeTable();
-const AttributeInfo& describe(Attribute attribute);
-std::optional<Attribute> attributeByKey(std::string_view key);
+std::span<const EditInfo> editTable();
+std::span<const Attribute> allAttributes();
+const EditInfo& describe(EditKind kind);
+std::optional<EditKind> editKindByKey(std::string_view key);
 
-std::string formatValue(Attribute attribute, const Value& value);
-Parsed<Value> parseValue(Attribute attribute, std::string_view text);
+std::string formatValue(EditKind kind, const Value& value);
+Parsed<Value> parseValue(EditKind kind, std::string_view text);
 
 /// A window is named by a kernel parameter rather than an address, so that it means the same in the next run.
 struct AccessWindow {

@@ -11,24 +11,25 @@ std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, Edit
 {
     if (const auto edit = edits.find(key); edit != edits.end())
         return edit->second;
-    // Not the driver's, so no graph comes with one.
-    if (key.attribute == Attribute::BranchOrder)
+    const auto* attribute = std::get_if<Attribute>(&key.kind);
+    // A change of structure counts from the graph as it was captured.
+    if (!attribute)
         return Value{0};
     const auto& own = graph.nodes.at(key.node).attributes;
-    const auto found = own.find(key.attribute);
+    const auto found = own.find(*attribute);
     return found == own.end() ? std::nullopt : std::optional(found->second);
 }
 
 void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value)
 {
-    if (describe(key.attribute).form == ValueForm::Dimensions && !value.empty()) {
+    if (describe(key.kind).form == ValueForm::Dimensions && !value.empty()) {
         const auto axes = traitsOf(graph.backend).hasThreeAxes ? 3 : graph.nodes.at(key.node).kernel.grid.size();
         while (value.size() > axes && value.back() == 1)
             value.pop_back();
         value.resize(std::max(axes, value.size()), 1);
     }
     // A captured priority does nothing without the flag, so asking for the same number still changes something.
-    const bool wakesPriority = key.attribute == Attribute::Priority && value != Value{0} &&
+    const bool wakesPriority = key.kind == Attribute::Priority && value != Value{0} &&
                                (graph.flags.value_or(0) & cuda_flag::nodePriority) == 0;
     if (effectiveValue(graph, {}, key) == value && !wakesPriority)
         edits.erase(key);
@@ -36,12 +37,12 @@ void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value)
         edits[key] = std::move(value);
 }
 
-std::set<Attribute> attributesOf(const Edits& edits)
+std::set<EditKind> kindsOf(const Edits& edits)
 {
-    std::set<Attribute> attributes;
+    std::set<EditKind> kinds;
     for (const auto& [key, value] : edits)
-        attributes.insert(key.attribute);
-    return attributes;
+        kinds.insert(key.kind);
+    return kinds;
 }
 
 std::set<EditKey> differences(const Edits& from, const Edits& to)
@@ -56,9 +57,9 @@ std::set<EditKey> differences(const Edits& from, const Edits& to)
 
 std::string summarize(const Graph& graph, const Edits& edits)
 {
-    std::map<std::pair<Attribute, Value>, std::vector<NodeId>> groups;
+    std::map<std::pair<EditKind, Value>, std::vector<NodeId>> groups;
     for (const auto& [key, value] : edits)
-        groups[{key.attribute, value}].push_back(key.node);
+        groups[{key.kind, value}].push_back(key.node);
     std::vector<std::string> phrases;
     for (const auto& [setting, nodes] : groups) {
         const auto where = nodes.size() == 1 ? nodeTitle(graph.nodes.at(nodes[0])) : counted(nodes.size(), "node");

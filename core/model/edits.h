@@ -8,7 +8,7 @@ namespace graphtune {
 
 struct EditKey {
     NodeId node = 0;
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
 
     auto operator<=>(const EditKey&) const = default;
 };
@@ -22,7 +22,7 @@ std::optional<Value> effectiveValue(const Graph& graph, const Edits& edits, Edit
 /// Adds an edit, or removes it where it would change nothing.
 void setEdit(const Graph& graph, Edits& edits, EditKey key, Value value);
 
-std::set<Attribute> attributesOf(const Edits& edits);
+std::set<EditKind> kindsOf(const Edits& edits);
 
 /// What an update from one variant to the other has to carry, undone edits included.
 std::set<EditKey> differences(const Edits& from, const Edits& to);

@@ -118,14 +118,15 @@ std::string resultDetail(const Graph& graph, const Outcome& outcome)
     return std::string(trimmed(text + " " + outcome.resultNote.text()));
 }
 
-AttributeCalibration Calibration::of(Attribute attribute) const
+AttributeCalibration Calibration::of(EditKind kind) const
 {
-    if (const auto found = attributes.find(attribute); found != attributes.end())
-        return found->second;
     AttributeCalibration unknown;
-    unknown.note = attribute == Attribute::BranchOrder ? "No record of a launch shows it; only the timing can."
-                   : failure.empty()                   ? "No calibration covers it."
-                                                       : failure;
+    if (const auto* attribute = std::get_if<Attribute>(&kind); !attribute)
+        unknown.note = "No record of a launch shows it; only the timing can.";
+    else if (const auto found = attributes.find(*attribute); found != attributes.end())
+        return found->second;
+    else
+        unknown.note = failure.empty() ? "No calibration covers it." : failure;
     return unknown;
 }
 

@@ -85,7 +85,7 @@ struct Calibration {
     std::map<Attribute, AttributeCalibration> attributes;
     std::string failure; ///< Why it is incomplete. Such a calibration is not kept.
 
-    AttributeCalibration of(Attribute attribute) const;
+    AttributeCalibration of(EditKind kind) const;
     bool operator==(const Calibration&) const = default;
 };
 

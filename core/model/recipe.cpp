@@ -42,17 +42,17 @@ void Recipe::set(const Graph& graph, const Edits& edits, std::int64_t streamPrio
     std::erase_if(rules, [&](const RecipeRule& rule) { return rule.shape == shape && rule.sizes == sizes; });
     if (edits.empty())
         return;
-    std::map<std::tuple<std::string, Attribute, Value>, std::vector<NodeId>> settings;
+    std::map<std::tuple<std::string, EditKind, Value>, std::vector<NodeId>> settings;
     for (const auto& [key, value] : edits)
-        settings[{graph.nodes.at(key.node).name, key.attribute, value}].push_back(key.node);
+        settings[{graph.nodes.at(key.node).name, key.kind, value}].push_back(key.node);
     const auto device = graph.device.value_or(Device());
     auto& rule =
         rules.emplace_back(RecipeRule{graph.backend, shape, sizes, device.name, device.driver, streamPriority, {}});
     const auto byKernel = nodesByKernel(graph);
     for (const auto& [setting, nodes] : settings) {
-        const auto& [kernel, attribute, value] = setting;
+        const auto& [kernel, kind, value] = setting;
         const bool isAll = callers(graph, byKernel, kernel).size() == nodes.size();
-        rule.edits.push_back({kernel, isAll ? std::vector<NodeId>() : nodes, attribute, value});
+        rule.edits.push_back({kernel, isAll ? std::vector<NodeId>() : nodes, kind, value});
     }
 }
 
@@ -85,7 +85,7 @@ std::optional<Edits> editsFor(const RecipeRule& rule, const Graph& graph)
         if (nodes.empty() || !std::ranges::all_of(nodes, matches))
             return std::nullopt;
         for (const NodeId id : nodes)
-            setEdit(graph, edits, {id, edit.attribute}, edit.value);
+            setEdit(graph, edits, {id, edit.kind}, edit.value);
     }
     return edits;
 }

@@ -8,7 +8,7 @@ namespace graphtune {
 struct RecipeEdit {
     std::string kernel;        ///< A kernel's symbol, or a shell pattern for it.
     std::vector<NodeId> nodes; ///< Empty for every node that calls it.
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
     Value value;
 
     bool operator==(const RecipeEdit&) const = default;

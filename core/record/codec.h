@@ -35,7 +35,7 @@ Json toJson(const T& value)
 {
     if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
         return value;
-    } else if constexpr (std::same_as<T, Attribute> || std::same_as<T, Metric>) {
+    } else if constexpr (std::same_as<T, EditKind> || std::same_as<T, Attribute> || std::same_as<T, Metric>) {
         return describe(value).key;
     } else if constexpr (std::same_as<T, Cause>) {
         return keyOf(value);
@@ -131,11 +131,14 @@ void fromJson(const Json& json, T& value)
         if (std::is_integral_v<T> && json.is_number_float())
             throw Error("{} is not a whole number.", json.dump());
         json.get_to(value);
-    } else if constexpr (std::same_as<T, Attribute>) {
-        const auto attribute = attributeByKey(json.get<std::string>());
-        if (!attribute)
+    } else if constexpr (std::same_as<T, EditKind> || std::same_as<T, Attribute>) {
+        const auto kind = editKindByKey(json.get<std::string>());
+        if (!kind || (std::same_as<T, Attribute> && !std::holds_alternative<Attribute>(*kind)))
             throw Error("{} is not a known attribute.", json.dump());
-        value = *attribute;
+        if constexpr (std::same_as<T, Attribute>)
+            value = std::get<Attribute>(*kind);
+        else
+            value = *kind;
     } else if constexpr (std::same_as<T, Metric>) {
         const auto found = std::ranges::find(metricTable(), json.get<std::string>(), &MetricInfo::key);
         if (found == metricTable().end())

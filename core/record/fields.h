@@ -36,7 +36,7 @@ constexpr auto tagsOf(const Command*)
 }
 void fields(Is<EditKey> auto& value, auto key)
 {
-    key("node", value.node), key("attribute", value.attribute);
+    key("node", value.node), key("attribute", value.kind);
 }
 void fields(Is<UpdateResult> auto& value, auto key)
 {
@@ -166,8 +166,7 @@ void fields(Is<TraceCommand> auto& value, auto key)
 }
 void fields(Is<RecipeEdit> auto& value, auto key)
 {
-    key("kernel", value.kernel), key("nodes", value.nodes), key("attribute", value.attribute),
-        key("value", value.value);
+    key("kernel", value.kernel), key("nodes", value.nodes), key("attribute", value.kind), key("value", value.value);
 }
 void fields(Is<RecipeRule> auto& value, auto key)
 {

@@ -63,14 +63,14 @@ public:
         }
         if (!bySlack[1].empty()) {
             add("the critical path", Attribute::Priority, bySlack[0], {urgent});
-            add("the critical branches", Attribute::BranchOrder, headsBySlack[0], {{-1}, {1}});
+            add("the critical branches", BranchOrder(), headsBySlack[0], {{-1}, {1}});
             add("the kernels with slack", Attribute::Priority, bySlack[1], {urgent});
         }
         for (const auto& nodes : heaviest(repeatsAmong(allHeads, false))) {
             const auto whole = branchesFrom(nodes, links);
             add(whole == nodes ? titleOf(nodes) : "the branch from " + titleOf(nodes), Attribute::Priority, whole,
                 {urgent});
-            add(titleOf(nodes), Attribute::BranchOrder, nodes, {{-1}});
+            add(titleOf(nodes), BranchOrder(), nodes, {{-1}});
         }
     }
 
@@ -170,18 +170,18 @@ private:
         return guesses;
     }
 
-    void add(std::string subject, Attribute attribute, const std::vector<NodeId>& nodes,
-             const std::vector<Value>& values, std::optional<std::size_t> guesses = {})
+    void add(std::string subject, EditKind kind, const std::vector<NodeId>& nodes, const std::vector<Value>& values,
+             std::optional<std::size_t> guesses = {})
     {
-        if (!unavailableReason(m_graph, attribute).empty() || !ignoredReason(m_graph.backend, attribute).empty())
+        if (!unavailableReason(m_graph, kind).empty() || !ignoredReason(m_graph.backend, kind).empty())
             return;
-        Knob knob{std::move(subject), attribute, nodes, {}, 0};
-        const bool perNode = describe(attribute).hazard == Hazard::OnCoupledKernel;
+        Knob knob{std::move(subject), kind, nodes, {}, 0};
+        const bool perNode = describe(kind).hazard == Hazard::OnCoupledKernel;
         std::erase_if(knob.nodes, [&](NodeId id) { return perNode && isCoupledKernel(m_graph, {}, id); });
         for (std::size_t at = 0; at < values.size() && !knob.nodes.empty(); ++at) {
             Edits edits;
             for (const NodeId id : knob.nodes)
-                setEdit(m_graph, edits, {id, attribute}, values[at]);
+                setEdit(m_graph, edits, {id, kind}, values[at]);
             const auto isInvalid = [&](const auto& edit) {
                 return !invalidReason(m_graph, edit.first, edit.second).empty();
             };
@@ -238,15 +238,15 @@ Edits editsOf(const Graph& graph, std::span<const Knob> knobs, const Choices& ch
     Edits edits;
     for (const auto [position, value] : choices)
         for (const auto& knob = knobs[position]; const NodeId id : knob.nodes)
-            setEdit(graph, edits, {id, knob.attribute}, knob.values[value]);
+            setEdit(graph, edits, {id, knob.kind}, knob.values[value]);
     return edits;
 }
 
 std::string describeChoice(std::span<const Knob> knobs, Choice choice)
 {
     const auto& knob = knobs[choice.knob];
-    return fmt::format("{} {} on {}", describe(knob.attribute).key,
-                       formatValue(knob.attribute, knob.values[choice.value]), knob.subject);
+    return fmt::format("{} {} on {}", describe(knob.kind).key, formatValue(knob.kind, knob.values[choice.value]),
+                       knob.subject);
 }
 
 } // namespace graphtune

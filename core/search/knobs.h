@@ -7,7 +7,7 @@ namespace graphtune {
 /// One thing that the tuner can set: an attribute of some nodes, which share its value.
 struct Knob {
     std::string subject; ///< "blur_rows", or "the critical path".
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
     std::vector<NodeId> nodes;
     std::vector<Value> values; ///< Valid, safe and not the program's own; the informed guesses come first.
     std::size_t guesses = 0;

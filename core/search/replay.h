@@ -31,7 +31,7 @@ public:
     /// How many times the usual launches it takes to get a pair with these choices.
     std::uint64_t costOf(const Choices& choices) const
     {
-        const auto isWindow = [&](Choice each) { return setup.knobs[each.knob].attribute == Attribute::AccessWindow; };
+        const auto isWindow = [&](Choice each) { return setup.knobs[each.knob].kind == Attribute::AccessWindow; };
         return std::ranges::any_of(choices, isWindow) ? windowBlockLength : 1;
     }
 

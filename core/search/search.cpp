@@ -84,7 +84,7 @@ void searchToTheEnd(Replay& replay)
     if (knobs.empty())
         return;
     const auto reserve = std::max(leastConfirmation, replay.setup.launches * 2 / 5);
-    const bool byNodes = knobs[0].attribute == Attribute::WorkGroupSize && searchByNodes(replay, reserve);
+    const bool byNodes = knobs[0].kind == Attribute::WorkGroupSize && searchByNodes(replay, reserve);
     if (!byNodes)
         searchByRacing(replay, reserve);
     if (state.best.empty())

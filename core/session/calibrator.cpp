@@ -25,10 +25,11 @@ std::filesystem::path cacheFile(const Device& device)
 Calibration hipCalibration()
 {
     Calibration calibration;
-    for (const auto& info : attributeTable())
-        if (const auto reason = ignoredReason(Backend::Hip, info.id); !reason.empty() && info.id != Attribute::Priority)
-            calibration.attributes[info.id] = {std::nullopt, Reach::Missed, Reach::Missed,
-                                               fmt::format("{} This is from its source, up to ROCm 7.", reason)};
+    for (const auto attribute : allAttributes())
+        if (attribute != Attribute::Priority)
+            calibration.attributes[attribute] = {
+                std::nullopt, Reach::Missed, Reach::Missed,
+                fmt::format("{} This is from its source, up to ROCm 7.", ignoredReason(Backend::Hip, attribute))};
     return calibration;
 }
 

@@ -176,14 +176,14 @@ Rgb blended(Rgb from, Rgb to, double share)
 std::string_view Colouring::key() const
 {
     constexpr std::array keys{"kind", "kernel", "duration", "slack", "occupancy"};
-    return by == ColourBy::Attribute ? describe(attribute).key : keys.at(static_cast<std::size_t>(by));
+    return by == ColourBy::Attribute ? describe(kind).key : keys.at(static_cast<std::size_t>(by));
 }
 
 std::vector<Colouring> allColourings()
 {
     std::vector<Colouring> all{
         {ColourBy::Kind}, {ColourBy::Kernel}, {ColourBy::Duration}, {ColourBy::Slack}, {ColourBy::Occupancy}};
-    for (const auto& info : attributeTable())
+    for (const auto& info : editTable())
         all.push_back({ColourBy::Attribute, info.id});
     return all;
 }
@@ -194,7 +194,7 @@ std::vector<Colouring> colouringsFor(const Graph& graph, bool timed)
     std::erase_if(all, [&](const Colouring& each) {
         return (each.by == ColourBy::Duration && !timed) ||
                (each.by == ColourBy::Occupancy && !(graph.device && graph.device->multiprocessors)) ||
-               (each.by == ColourBy::Attribute && !describe(each.attribute).isOn(graph.backend));
+               (each.by == ColourBy::Attribute && !describe(each.kind).isOn(graph.backend));
     });
     return all;
 }
@@ -240,8 +240,8 @@ Shading shade(const Structure& structure, const Scene& scene, const Figures& fig
     } else {
         shader.byText(
             [&](NodeId node) {
-                const auto value = effectiveValue(graph, edits, {node, colouring.attribute});
-                return value ? formatValue(colouring.attribute, *value) : "";
+                const auto value = effectiveValue(graph, edits, {node, colouring.kind});
+                return value ? formatValue(colouring.kind, *value) : "";
             },
             true);
     }

@@ -15,7 +15,7 @@ enum class ColourBy { Kind, Kernel, Duration, Slack, Occupancy, Attribute };
 
 struct Colouring {
     ColourBy by = ColourBy::Kind;
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
 
     /// As the command line names it.
     std::string_view key() const;

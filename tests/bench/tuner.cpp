@@ -86,7 +86,7 @@ void againstFullSweep()
         for (const auto& knob : knobs) {
             sweepLaunches += 30 * sizes.emplace_back(powerOfTwoGroups(graph, knob.nodes)).size();
             for (const NodeId id : knob.nodes)
-                setEdit(graph, automatic, {id, knob.attribute}, {});
+                setEdit(graph, automatic, {id, knob.kind}, {});
         }
         const auto tuner = tuned(run, sweepLaunches / 5);
         const std::array candidates{tuner.searches().front().edits(run.capture()), fullSweep(run, knobs, sizes),

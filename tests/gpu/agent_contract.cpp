@@ -87,7 +87,7 @@ TEST_F(AgentContract, EveryAttributeThatTheDeviceHasCanBeApplied)
     run.waitForLaunches(1);
     for (const auto* edit : {"0:carveout=50", "0:cluster=2", "0:cluster-policy=spread", "0:cooperative=on",
                              "0:window=param=0,bytes=4096", "0:sync-domain=remote"}) {
-        if (!unavailableReason(*run.graph().graph, EditSpec::parse(edit).attribute).empty())
+        if (!unavailableReason(*run.graph().graph, EditSpec::parse(edit).kind).empty())
             continue;
         const auto outcome = run.apply({edit}, true);
         ASSERT_NE(outcome.route, Route::NotApplied) << edit << ": " << outcome.routeNote;

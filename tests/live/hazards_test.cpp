@@ -76,7 +76,7 @@ TEST_F(Hazards, ARecipeOutlastsSharingOnlyIfItIsConfirmed)
     const RecipeEdit urgent{"*advance*", {2}, Attribute::Priority, {-2}};
     EXPECT_THAT(launchesUnder(urgent, {"cuda", "interrupted", "ipc", "sets"}), Each(Not(HasSubstr("p-2"))));
     EXPECT_THAT(launchesUnder(urgent, {"cuda", "interrupted", "ipc", "sets"}, true), Each(HasSubstr("p-2")));
-    const RecipeEdit early{"*advance*", {2}, Attribute::BranchOrder, {-1}};
+    const RecipeEdit early{"*advance*", {2}, BranchOrder(), {-1}};
     EXPECT_THAT(launchesUnder(early, {"cuda", "interrupted", "ipc"}), Each(HasSubstr("exec1")));
 }
 
@@ -181,8 +181,7 @@ TEST_F(HipHazards, ACapturedCooperativeLaunchIsKnownForOne)
     for (const std::string scenario : {"cooperative", "cooperative=1", "cooperative=0"}) {
         LiveRun run(graphProgram({"hip", "hazard", scenario}));
         run.waitForLaunches(1);
-        EXPECT_EQ(risksOf(*run.graph().graph, {{{0, Attribute::BranchOrder}, {1}}}).empty(),
-                  scenario == "cooperative=0")
+        EXPECT_EQ(risksOf(*run.graph().graph, {{{0, BranchOrder()}, {1}}}).empty(), scenario == "cooperative=0")
             << scenario;
         EXPECT_EQ(run.finish(), "correct\n");
     }
@@ -193,7 +192,7 @@ TEST_F(HipHazards, UnderAnOrderRecipeEveryNodeKeepsItsNumber)
     SessionOptions options{.process = {.command = graphProgram({"hip", "hazard", "fork"})}};
     LiveRun plain(options);
     plain.waitForLaunches(1);
-    options.recipe.rules.push_back({Backend::Hip, {}, {}, {}, {}, 0, {{"advance", {2}, Attribute::BranchOrder, {-1}}}});
+    options.recipe.rules.push_back({Backend::Hip, {}, {}, {}, {}, 0, {{"advance", {2}, BranchOrder(), {-1}}}});
     LiveRun ordered(options);
     ordered.waitForLaunches(1);
     ASSERT_EQ(ordered.graph().recipe.value().problem, Reason());
@@ -205,7 +204,7 @@ TEST_F(HipHazards, UnderAnOrderRecipeEveryNodeKeepsItsNumber)
 TEST_F(HipHazards, UnderAnOrderRecipeAVariantFollowsUpdates)
 {
     SessionOptions options{.process = {.command = graphProgram({"hip", "updating"})}};
-    options.recipe.rules.push_back({Backend::Hip, {}, {}, {}, {}, 0, {{"advance", {2}, Attribute::BranchOrder, {-1}}}});
+    options.recipe.rules.push_back({Backend::Hip, {}, {}, {}, {}, 0, {{"advance", {2}, BranchOrder(), {-1}}}});
     LiveRun run(options);
     ASSERT_EQ(run.apply({"1:order=-2"}).route, Route::InstantiatedAfresh);
     compare(run);
@@ -215,7 +214,7 @@ TEST_F(HipHazards, UnderAnOrderRecipeAVariantFollowsUpdates)
 
 TEST_F(HipHazards, SharingWithdrawsAnOrderRecipe)
 {
-    EXPECT_THAT(launchesUnder({"advance", {2}, Attribute::BranchOrder, {-1}}, {"hip", "interrupted", "ipc", "updates"}),
+    EXPECT_THAT(launchesUnder({"advance", {2}, BranchOrder(), {-1}}, {"hip", "interrupted", "ipc", "updates"}),
                 Each(HasSubstr("exec2")));
 }
 

@@ -42,7 +42,7 @@ TEST_P(Hip, TheDemoIsCapturedAndEachAttributeGetsThatReleasesAnswer)
     EXPECT_EQ(unavailableReason(graph, Attribute::AccessWindow).empty(), GetParam() == 507);
 
     for (const auto* edit : {"sobel:cooperative=on", "sobel:window=param=0,bytes=512"}) {
-        if (!unavailableReason(graph, EditSpec::parse(edit).attribute).empty())
+        if (!unavailableReason(graph, EditSpec::parse(edit).kind).empty())
             continue;
         const auto outcome = run.apply({edit}, true);
         EXPECT_EQ(resultHeadline(Backend::Hip, outcome), "hipGraphExecUpdateSuccess (0)") << outcome.routeNote;

@@ -191,7 +191,7 @@ TEST(Knobs, NoneIsRiskyOrInvalidAndRepeatsShareOne)
             for (std::size_t value = 0; value < knobs[knob].values.size(); ++value)
                 EXPECT_EQ(errorOf([&] { requireAllowed(graph, editsOf(graph, knobs, {{knob, value}}), false); }),
                           "no error");
-        EXPECT_EQ(std::ranges::count(knobs, Attribute::Priority, &Knob::attribute) == 0, communicates);
+        EXPECT_EQ(std::ranges::count(knobs, Attribute::Priority, &Knob::kind) == 0, communicates);
         EXPECT_THAT(knobs, Contains(testing::Field(&Knob::nodes, ElementsAre(1, 2))));
         if (!communicates) {
             EXPECT_THAT(knobs[0].nodes, ElementsAre(0, 1, 2, 4));

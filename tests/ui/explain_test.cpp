@@ -204,7 +204,7 @@ private slots:
         clickRow(m_app->find<CardList>("findings"), static_cast<int>(row()));
         m_app->press("tryRemedy");
         EVENTUALLY(m_app->document().current()->activeTrial());
-        QCOMPARE(m_app->document().shownTrial()->start.edits, (Edits{{{2, Attribute::BranchOrder}, {-1}}}));
+        QCOMPARE(m_app->document().shownTrial()->start.edits, (Edits{{{2, BranchOrder()}, {-1}}}));
 
         m_app->document().session()->signal(SIGUSR1);
         EVENTUALLY(m_app->window.banner().message().contains("TOPOLOGY_CHANGED"));

@@ -57,7 +57,7 @@ TEST(Values, AreReadAsPeopleTypeThem)
 
 TEST(Values, EverySuggestionIsValidAndReadsBackAsItself)
 {
-    for (const auto& info : attributeTable()) {
+    for (const auto& info : editTable()) {
         const auto graph = info.isOn(Backend::Cuda) ? cudaGraph() : openClGraph();
         const auto values = suggestedValues(graph, std::array<NodeId, 1>{0}, info.id);
         EXPECT_THAT(values, Not(IsEmpty())) << info.key;
@@ -147,9 +147,9 @@ TEST(Risks, ACoupledStructureLeavesTheTunerOnlyWindows)
     auto plain = cudaGraph({"fork", "long", "short", "join"});
     plain.edges = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
     const auto attributesTried = [](const Graph& graph) {
-        std::set<Attribute> tried;
+        std::set<EditKind> tried;
         for (const auto& knob : knobsOf(graph, std::array{1.0, 9.0, 1.0, 1.0}, true))
-            tried.insert(knob.attribute);
+            tried.insert(knob.kind);
         return tried;
     };
     EXPECT_EQ(attributesTried(plain).size(), 4);

@@ -140,8 +140,7 @@ void ApplyPanel::refreshDraft()
     m_apply->setEnabled(m_document.canApply());
     m_revert->setEnabled(m_document.canRevert());
     m_draft->setText(draft.empty() ? "No edits." : qs(summarize(*current->graph, draft)));
-    m_assumeNodePriority->setVisible(current && !current->graph->flags &&
-                                     attributesOf(draft).contains(Attribute::Priority));
+    m_assumeNodePriority->setVisible(current && !current->graph->flags && kindsOf(draft).contains(Attribute::Priority));
     const auto risks = current ? risksOf(*current->graph, draft) : std::vector<std::string>();
     if (current && m_document.isLive() && current->destroyedAt)
         setOrHide(m_warning, "The program has destroyed this graph.");

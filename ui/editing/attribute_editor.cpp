@@ -28,7 +28,7 @@ int nextGesture()
 
 } // namespace
 
-AttributeEditor::AttributeEditor(Document& document, const AttributeInfo& info, QGridLayout& grid)
+AttributeEditor::AttributeEditor(Document& document, const EditInfo& info, QGridLayout& grid)
     : QObject(&grid), m_document(document), m_info(info), m_label(new QLabel(qs(info.label))), m_box(new ValueBox),
       m_restore(new QToolButton), m_problem(makeLabel()), m_remark(makeLabel({}, Emphasis::Quiet))
 {

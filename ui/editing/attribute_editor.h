@@ -16,7 +16,7 @@ class AttributeEditor : public QObject {
     Q_OBJECT
 
 public:
-    AttributeEditor(Document& document, const AttributeInfo& info, QGridLayout& grid);
+    AttributeEditor(Document& document, const EditInfo& info, QGridLayout& grid);
 
 private:
     void followSelection();
@@ -27,7 +27,7 @@ private:
     void endGesture();
 
     Document& m_document;
-    const AttributeInfo& m_info;
+    const EditInfo& m_info;
     QLabel* m_label;
     QComboBox* m_box;
     QToolButton* m_restore;

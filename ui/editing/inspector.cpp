@@ -43,7 +43,7 @@ Inspector::Inspector(Document& document, QWidget* figures)
     column->addWidget(m_facts);
     column->addWidget(m_hint);
     column->addStretch();
-    for (const auto& info : attributeTable())
+    for (const auto& info : editTable())
         new AttributeEditor(document, info, *grid);
     connect(&document, &Document::currentChanged, this, &Inspector::refresh);
     connect(&document, &Document::selectionChanged, this, &Inspector::refresh);

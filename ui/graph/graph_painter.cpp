@@ -147,8 +147,7 @@ private:
         const auto& edits = m_look.highlights.edits;
         for (auto edit = edits.lower_bound({marks.firstEdited, Attribute{}});
              edit != edits.end() && edit->first.node == marks.firstEdited; ++edit)
-            parts << qs(describe(edit->first.attribute).key) + ' ' +
-                         qs(formatValue(edit->first.attribute, edit->second));
+            parts << qs(describe(edit->first.kind).key) + ' ' + qs(formatValue(edit->first.kind, edit->second));
         return "✎ " + someOf(marks.edited, "") + parts.join(", ");
     }
 

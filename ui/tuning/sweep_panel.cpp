@@ -62,10 +62,10 @@ SweepPanel::SweepPanel(Document& document)
 void SweepPanel::listAttributes()
 {
     m_attribute->clear();
-    for (const auto& info : attributeTable())
+    for (const auto& info : editTable())
         if (m_document.current() && unavailableReason(m_document.current()->graph.frame(), info.id).empty() &&
             info.hazard != Hazard::Always)
-            m_attribute->addItem(qs(info.label), static_cast<int>(info.id));
+            m_attribute->addItem(qs(info.label), qs(info.key));
     refresh();
 }
 
@@ -74,10 +74,10 @@ void SweepPanel::start()
     SweepPlan plan;
     plan.graph = m_document.currentId();
     plan.nodes = m_document.selectedKernels();
-    plan.attribute = static_cast<Attribute>(m_attribute->currentData().toInt());
+    plan.kind = editKindByKey(m_attribute->currentData().toString().toStdString()).value_or(plan.kind);
     try {
         for (const auto& word : m_values->text().simplified().split(' ', Qt::SkipEmptyParts)) {
-            const auto value = parseValue(plan.attribute, word.toStdString());
+            const auto value = parseValue(plan.kind, word.toStdString());
             if (!value)
                 throw Error("{}", value.error());
             plan.values.push_back(*value);
@@ -147,9 +147,9 @@ void SweepPanel::draw()
         range = {std::min(range.low, own.low), std::max(range.high, own.high)};
     }
     const TimeUnit unit(range.high);
-    const auto attribute = m_sweep->plan().attribute;
+    const auto kind = m_sweep->plan().kind;
     m_chart->begin(QString("<b>Time by %1</b>, %2, with 95% intervals; dashed: the original")
-                       .arg(qs(describe(attribute).label).toLower(), unit.name));
+                       .arg(qs(describe(kind).label).toLower(), unit.name));
     for (const auto& label : m_labels->categoriesLabels())
         m_labels->remove(label);
     if (original == 0)
@@ -163,7 +163,7 @@ void SweepPanel::draw()
                      QPen(colour(Role::Original), 1, Qt::DashLine));
     double x = 0;
     for (const auto& point : points) {
-        m_labels->append(qs(formatValue(attribute, point.value)).toHtmlEscaped(), ++x);
+        m_labels->append(qs(formatValue(kind, point.value)).toHtmlEscaped(), ++x);
         const auto ink = point.edits.empty() ? colour(Role::Original) : colour(point.estimate.verdict);
         if (const auto own = point.range(original))
             m_chart->addLine({{x, own->low / unit.nanoseconds}, {x, own->high / unit.nanoseconds}}, QPen(ink, 2));

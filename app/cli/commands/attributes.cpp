@@ -27,7 +27,7 @@ int runAttributes(const CommonOptions& options)
     auto list = Json::array();
     std::string table =
         "| Attribute | Backend | What it sets | Values | Risky | In an update |\n|---|---|---|---|---|---|\n";
-    for (const auto& info : attributeTable()) {
+    for (const auto& info : editTable()) {
         std::vector<std::string_view> backends;
         std::ranges::transform(info.backends, std::back_inserter(backends), backendName);
         table += fmt::format("| `{}` | {} | {} | {} | {} | {} |\n", info.key, fmt::join(backends, ", "), info.summary,

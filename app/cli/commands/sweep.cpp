@@ -16,10 +16,10 @@ struct SweepOptions : ProgramOptions {
 
 std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
 {
-    const auto attribute = sweep.plan().attribute;
+    const auto kind = sweep.plan().kind;
     const double original = sweep.originalNanoseconds();
     Json json{{"graph", graph.name},
-              {"attribute", describe(attribute).key},
+              {"attribute", describe(kind).key},
               {"nodes", sweep.plan().nodes},
               {"originalNanoseconds", original},
               {"points", Json::array()}};
@@ -31,16 +31,16 @@ std::string sweepReport(const Sweep& sweep, const Graph& graph, Style style)
                              : !point.measured        ? "not reached"
                              : !point.problem.empty() ? point.problem
                                                       : std::string(verdictName(point.estimate.verdict));
-        rows.push_back({formatValue(attribute, point.value), time ? formatDuration(*time) : "",
+        rows.push_back({formatValue(kind, point.value), time ? formatDuration(*time) : "",
                         range ? formatDuration(range->low) + " to " + formatDuration(range->high) : "", verdict});
-        json["points"].push_back({{"value", formatValue(attribute, point.value)},
+        json["points"].push_back({{"value", formatValue(kind, point.value)},
                                   {"nanoseconds", orNull(time)},
                                   {"interval", range ? Json{range->low, range->high} : Json()},
                                   {"speedup", orNull(point.estimate.speedup)},
                                   {"verdict", verdict}});
     }
     const auto text =
-        fmt::format("{}: {} on {}. The original takes {}.\n", graph.name, describe(attribute).key,
+        fmt::format("{}: {} on {}. The original takes {}.\n", graph.name, describe(kind).key,
                     counted(sweep.plan().nodes.size(), "kernel"), formatDuration(original)) +
         tabulate(rows, "", {{.width = 14, .alignsRight = true}, {.width = 9, .alignsRight = true}, {.width = 20}});
     return style == Style::Json ? dump(json) : printable(text);
@@ -50,12 +50,12 @@ int runSweep(const SweepOptions& options)
 {
     const auto& over = options.over;
     const auto colon = over.rfind(':');
-    const auto attribute = colon == std::string::npos ? std::nullopt : attributeByKey(lowered(over.substr(colon + 1)));
-    if (!attribute)
+    const auto kind = colon == std::string::npos ? std::nullopt : editKindByKey(lowered(over.substr(colon + 1)));
+    if (!kind)
         throw Error("\"{}\" is not NODES:ATTRIBUTE, as in 'blur_*:work-group'. `graphtune attributes` lists them.",
                     over);
     SweepPlan plan;
-    plan.attribute = *attribute;
+    plan.kind = *kind;
     plan.launches = options.launches;
     plan.riskConfirmed = options.risky;
     for (const auto& value : options.values)
@@ -65,7 +65,7 @@ int runSweep(const SweepOptions& options)
     GraphChooser chooser;
     const auto hasKernels = [&](GraphId id, const Graph& graph) {
         plan.graph = id;
-        plan.nodes = EditSpec{over.substr(0, colon), *attribute, {}}.matches(graph);
+        plan.nodes = EditSpec{over.substr(0, colon), *kind, {}}.matches(graph);
         return !plan.nodes.empty();
     };
     const auto step = [&](Session& session, const Capture& capture) {

@@ -33,8 +33,8 @@ std::string tunerReport(const Tuner& tuner, const Capture& capture, Style style)
             const auto& knob = search.setup.knobs[choice.knob];
             rows.push_back(
                 {share ? fmt::format("{:.0f}%", 100 * *share) : "", describeChoice(search.setup.knobs, choice)});
-            edits.push_back({{"attribute", describe(knob.attribute).key},
-                             {"value", formatValue(knob.attribute, knob.values[choice.value])},
+            edits.push_back({{"attribute", describe(knob.kind).key},
+                             {"value", formatValue(knob.kind, knob.values[choice.value])},
                              {"nodes", knob.nodes},
                              {"share", orNull(share)}});
         }

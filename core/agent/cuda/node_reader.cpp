@@ -106,11 +106,6 @@ CopyFacts readCopy(const CUDA_MEMCPY3D& copy)
     return facts;
 }
 
-bool isDriversAttribute(const AttributeInfo& info)
-{
-    return info.isOn(Backend::Cuda) && info.id != Attribute::BranchOrder;
-}
-
 void readOtherAttributes(CUgraphNode handle, Node& node)
 {
     CUlaunchAttributeValue value;
@@ -179,10 +174,10 @@ private:
         node.kernel.grid = {launch.gridDimX, launch.gridDimY, launch.gridDimZ};
         node.kernel.block = {launch.blockDimX, launch.blockDimY, launch.blockDimZ};
         node.kernel.dynamicSharedBytes = launch.sharedMemBytes;
-        for (const auto& info : attributeTable())
-            if (isDriversAttribute(info))
-                if (auto value = readAttribute(cuda(), handle, info.id))
-                    node.attributes.emplace_hint(node.attributes.end(), info.id, std::move(*value));
+        for (const auto attribute : allAttributes())
+            if (describe(attribute).isOn(Backend::Cuda))
+                if (auto value = readAttribute(cuda(), handle, attribute))
+                    node.attributes.emplace_hint(node.attributes.end(), attribute, std::move(*value));
         readOtherAttributes(handle, node);
         return node;
     }
@@ -230,9 +225,9 @@ std::vector<int> cudaAttributesRead()
     std::vector<int> ids{CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
                          CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
                          CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING};
-    for (const auto& info : attributeTable())
-        if (isDriversAttribute(info))
-            ids.push_back(toDriver(info.id, {}).id);
+    for (const auto attribute : allAttributes())
+        if (describe(attribute).isOn(Backend::Cuda))
+            ids.push_back(toDriver(attribute, {}).id);
     return ids;
 }
 

@@ -55,7 +55,7 @@ void createAgain(const Runtime& runtime, Skeleton& skeleton, const Adjacency& li
 void orderBranches(const Runtime& runtime, Skeleton& skeleton, const Edits& edits, Restorer* restorer)
 {
     const auto orderOf = [&](NodeId head) {
-        const auto edit = edits.find({head, Attribute::BranchOrder});
+        const auto edit = edits.find({head, BranchOrder()});
         return edit == edits.end() ? 0 : edit->second.at(0);
     };
     std::set<NodeId> onSpecialEdges;

@@ -19,7 +19,7 @@ GraphEditor::GraphEditor(std::shared_ptr<const Residence> residence, Edits edits
 GraphEditor GraphEditor::extended(Edits edits, std::int64_t streamPriority) const
 {
     edits.insert(m_edits.begin(), m_edits.end());
-    const bool hasPriorities = attributesOf(m_edits).contains(Attribute::Priority);
+    const bool hasPriorities = kindsOf(m_edits).contains(Attribute::Priority);
     return {m_residence, std::move(edits), m_programFlags, hasPriorities ? m_streamPriority : streamPriority};
 }
 
@@ -31,16 +31,17 @@ std::uint64_t GraphEditor::flags() const
 void GraphEditor::writeAttribute(NodeHandle node, EditKey key, Value value, std::uintptr_t windowBase,
                                  Restorer* restorer)
 {
-    const auto& info = describe(key.attribute);
+    const auto& info = describe(key.kind);
     const bool isFixed =
         info.updateRule == UpdateRule::Refused ||
         (info.updateRule == UpdateRule::RefusedWithNodePriority && (m_programFlags & cuda_flag::nodePriority) != 0);
-    auto before = m_runtime.toRaw(key.attribute, {}, 0);
+    const auto attribute = std::get<Attribute>(key.kind);
+    auto before = m_runtime.toRaw(attribute, {}, 0);
     if (restorer) {
         m_runtime.check(m_runtime.getAttribute(node, before.id, before.value.data()), "read an attribute");
         // An unset carveout reads as 0, and set to that it would leave the fewest blocks resident.
-        if (key.attribute == Attribute::Carveout && before.value == RawAttribute().value)
-            before = m_runtime.toRaw(key.attribute, {largestCarveout}, 0);
+        if (key.kind == Attribute::Carveout && before.value == RawAttribute().value)
+            before = m_runtime.toRaw(attribute, {largestCarveout}, 0);
         restorer->add(
             [&runtime = m_runtime, node, before] { runtime.setAttribute(node, before.id, before.value.data()); });
     }
@@ -51,9 +52,9 @@ void GraphEditor::writeAttribute(NodeHandle node, EditKey key, Value value, std:
         const int change = own - m_firstValues.try_emplace(key, own).first->second;
         value.at(0) = info.form == ValueForm::Choice ? value[0] ^ (change != 0 ? 1 : 0) : value[0] + change;
     }
-    const auto raw = m_runtime.toRaw(key.attribute, value, windowBase);
+    const auto raw = m_runtime.toRaw(attribute, value, windowBase);
     if (const auto status = m_runtime.setAttribute(node, raw.id, raw.value.data()); status != exec_api::success)
-        m_runtime.check(status, fmt::format("set {} to {}", info.key, formatValue(key.attribute, value)));
+        m_runtime.check(status, fmt::format("set {} to {}", info.key, formatValue(key.kind, value)));
 }
 
 void GraphEditor::write(Skeleton& skeleton, Restorer* restorer)
@@ -66,7 +67,7 @@ std::string GraphEditor::rewrite(Skeleton skeleton, Restorer& restorer)
     std::string leftOut;
     write(skeleton, &restorer, [&](EditKey key, const auto& step) {
         try {
-            if (const auto rule = describe(key.attribute).updateRule;
+            if (const auto rule = describe(key.kind).updateRule;
                 rule != UpdateRule::Refused && rule != UpdateRule::RefusedWithNodePriority)
                 requireSameKernel(skeleton, key);
             step();
@@ -95,11 +96,11 @@ void GraphEditor::write(Skeleton& skeleton, Restorer* restorer,
         auto* node = nodes[key.node].handle;
         if (!m_firstLaunches.contains(key.node))
             m_firstLaunches[key.node] = m_runtime.launchOf(node);
-        if (key.attribute == Attribute::BranchOrder)
+        if (!std::holds_alternative<Attribute>(key.kind))
             continue;
         attempt(key, [&] {
             std::uintptr_t base = 0;
-            if (key.attribute == Attribute::AccessWindow && !edit.second.empty()) {
+            if (key.kind == Attribute::AccessWindow && !edit.second.empty()) {
                 const auto window = AccessWindow::from(edit.second);
                 base = m_runtime.windowBase(key.node, node, window);
                 auto& bytes = windows[base + window.offset];
@@ -108,7 +109,7 @@ void GraphEditor::write(Skeleton& skeleton, Restorer* restorer,
             writeAttribute(node, key, edit.second, base, restorer);
         });
     }
-    if (attributesOf(m_edits).contains(Attribute::BranchOrder))
+    if (kindsOf(m_edits).contains(BranchOrder()))
         orderBranches(m_runtime, skeleton, m_edits, restorer);
     std::size_t windowBytes = 0;
     for (const auto& [start, bytes] : windows)
@@ -125,14 +126,14 @@ std::ranges::subrange<Edits::const_iterator> GraphEditor::editsOf(std::optional<
 bool GraphEditor::outgrowsCarveout(EditKey key, const KernelLaunch& now) const
 {
     const auto& first = m_firstLaunches.at(key.node);
-    return key.attribute == Attribute::Carveout && m_edits.at(key) != Value{largestCarveout} &&
+    return key.kind == Attribute::Carveout && m_edits.at(key) != Value{largestCarveout} &&
            (now.function != first.function || now.block != first.block || now.sharedBytes > first.sharedBytes);
 }
 
 bool GraphEditor::hasOutgrownCarveout(const Skeleton& skeleton, std::optional<NodeId> only) const
 {
     return std::ranges::any_of(editsOf(only) | std::views::keys, [&](EditKey key) {
-        return key.attribute == Attribute::Carveout && key.node < skeleton.nodes.size() &&
+        return key.kind == Attribute::Carveout && key.node < skeleton.nodes.size() &&
                skeleton.nodes[key.node].kind == NodeKind::Kernel &&
                outgrowsCarveout(key, m_runtime.launchOf(skeleton.nodes[key.node].handle));
     });
@@ -142,7 +143,7 @@ void GraphEditor::requireSameKernel(const Skeleton& skeleton, EditKey key) const
 {
     const auto now = m_runtime.launchOf(skeleton.nodes.at(key.node).handle);
     const auto& first = m_firstLaunches.at(key.node);
-    if (now.function != first.function || (describe(key.attribute).hazard == Hazard::Always && now.grid != first.grid))
+    if (now.function != first.function || (describe(key.kind).hazard == Hazard::Always && now.grid != first.grid))
         throw Error("The program has put another kernel or grid into an edited node.");
     if (outgrowsCarveout(key, now))
         throw Error("The program has given a kernel other blocks or more shared memory, so its carveout may leave "

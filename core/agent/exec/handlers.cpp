@@ -3,6 +3,7 @@
 #include "core/agent/loader.h"
 #include "core/base/clock.h"
 #include "core/model/rules/edit_rules.h"
+#include "core/model/rules/variant_rules.h"
 
 namespace graphtune {
 namespace {
@@ -18,12 +19,10 @@ struct RecipeRun {
         if (!matched || !matched->problem.empty())
             return;
         std::erase_if(matched->edits,
-                      [&](const auto& edit) { return !ignoredReason(runtime.backend, edit.first.attribute).empty(); });
+                      [&](const auto& edit) { return !ignoredReason(runtime.backend, edit.first.kind).empty(); });
         Edits inPlace;
         for (const auto& edit : matched->edits)
-            (traitsOf(runtime.backend).startsOldestBranch && edit.first.attribute == Attribute::BranchOrder ? onCopy
-                                                                                                            : inPlace)
-                .insert(edit);
+            (replacesNodes(runtime.backend, edit.first.kind) ? onCopy : inPlace).insert(edit);
         if (inPlace.empty())
             return;
         try {

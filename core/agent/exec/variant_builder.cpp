@@ -119,7 +119,7 @@ std::shared_ptr<ExecVariant> buildVariant(const Graph& graph, const GraphClone& 
         if (!variant->lastLaunch)
             throw Error("The driver made no event to follow the variant's launches.");
     }
-    if (attributesOf(command.edits).contains(Attribute::AccessWindow)) {
+    if (kindsOf(command.edits).contains(Attribute::AccessWindow)) {
         variant->blockLength = windowBlockLength;
         variant->holdsCache = variant->editor.holdsCache();
     }

@@ -208,9 +208,9 @@ std::vector<std::string> NodeComparer::uncompared() const
     std::vector<std::string> facts;
     if (m_old.launchShapes != m_new.launchShapes)
         facts.emplace_back("launch shapes");
-    for (const auto& info : attributeTable())
-        if (m_old.attributes.contains(info.id) != m_new.attributes.contains(info.id))
-            facts.push_back(lowered(info.label));
+    for (const auto attribute : allAttributes())
+        if (m_old.attributes.contains(attribute) != m_new.attributes.contains(attribute))
+            facts.push_back(lowered(describe(attribute).label));
     return facts;
 }
 

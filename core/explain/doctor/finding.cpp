@@ -35,7 +35,7 @@ Edits editsOf(const Finding& finding, const Graph& graph)
     if (!finding.cure)
         return edits;
     for (const NodeId node : finding.cure->nodes.empty() ? finding.nodes : finding.cure->nodes) {
-        const EditKey key{node, finding.cure->attribute};
+        const EditKey key{node, finding.cure->kind};
         const auto value = finding.cure->value ? finding.cure->value : effectiveValue(graph, {}, key);
         if (value && invalidReason(graph, key, *value).empty())
             setEdit(graph, edits, key, *value);
@@ -47,7 +47,7 @@ std::vector<std::string> editSpecs(const Edits& edits)
 {
     std::map<std::string, std::vector<std::pair<NodeId, NodeId>>> ranges;
     for (const auto& [key, value] : edits) {
-        auto& runs = ranges[fmt::format("{}={}", describe(key.attribute).key, formatValue(key.attribute, value))];
+        auto& runs = ranges[fmt::format("{}={}", describe(key.kind).key, formatValue(key.kind, value))];
         if (runs.empty() || runs.back().second + 1 != key.node)
             runs.emplace_back(key.node, key.node);
         runs.back().second = key.node;

@@ -12,7 +12,7 @@ std::string_view severityName(Severity severity);
 
 /// An edit that may help.
 struct Cure {
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
     std::optional<Value> value;     ///< Without one, each node is given the value that it asks for already.
     std::vector<NodeId> nodes = {}; ///< Empty for those of the finding.
 };

@@ -178,8 +178,8 @@ void reportLowPriority(Examination& examination, const Contest& contest, bool ou
 /// Lists the longest branch first at each fork or, where it is first at all of them already, last.
 std::optional<Cure> otherOrder(const Adjacency& links, std::span<const NodeId> critical)
 {
-    Cure sooner{Attribute::BranchOrder, Value{-1}};
-    Cure later{Attribute::BranchOrder, Value{1}};
+    Cure sooner{BranchOrder(), Value{-1}};
+    Cure later{BranchOrder(), Value{1}};
     for (const NodeId node : critical) {
         const auto sources = links.before[node];
         const auto fork = std::ranges::find_if(sources, [&](NodeId source) { return links.after[source].size() > 1; });

@@ -127,10 +127,6 @@ void NodeRules::checkChangedAttribute(NodeId old, NodeId fresh, Attribute attrib
     const auto& info = describe(attribute);
     const auto name = lowered(info.label);
     const Caveat::Subject subject{Caveat::Kind::ChangedAttribute, attribute};
-    if (attribute == Attribute::BranchOrder) {
-        warn(fresh, subject, "An update changes parameters, and leaves the exec's order of branches as it was.", true);
-        return;
-    }
     if (traitsOf(m_prediction.backend).ignoresAttributes) {
         warn(fresh, subject,
              fmt::format("Accepted but not applied: HIP's update drops a change of {}, and no launch reads it.", name),

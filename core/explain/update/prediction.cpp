@@ -1,6 +1,7 @@
 // How each runtime pairs the nodes of an exec with those of the graph that updates it.
 
 #include "core/explain/update/prediction.h"
+#include "core/base/overloaded.h"
 
 #include "core/base/text.h"
 #include "core/explain/diff/rewiring.h"
@@ -259,8 +260,15 @@ Prediction predictEdits(const Graph& graph, const Edits& edits, bool assumeNodeP
 {
     NodeRules rules(graph.backend, graph, graph, assumeNodePriority);
     rules.checkUpdatable();
-    for (const auto& [key, value] : edits)
-        rules.checkChangedAttribute(key.node, key.node, key.attribute);
+    for (const auto& edit : edits) {
+        const NodeId node = edit.first.node;
+        const auto ofAttribute = [&](Attribute attribute) { rules.checkChangedAttribute(node, node, attribute); };
+        const auto ofOrder = [&](BranchOrder) {
+            rules.warn(node, {Caveat::Kind::ChangedOrder, std::nullopt},
+                       "An update changes parameters, and leaves the exec's order of branches as it was.", true);
+        };
+        std::visit(Overloaded{ofAttribute, ofOrder}, edit.first.kind);
+    }
     return rules.take();
 }
 

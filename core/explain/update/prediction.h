@@ -17,7 +17,7 @@ struct Refusal {
 
 /// A change that the driver may accept without doing what was meant.
 struct Caveat {
-    enum class Kind { ChangedAttribute, ResizedFill, UncheckedEdges, UncheckedChildGraph };
+    enum class Kind { ChangedAttribute, ChangedOrder, ResizedFill, UncheckedEdges, UncheckedChildGraph };
     /// One caveat lists all the nodes that have its subject.
     using Subject = std::pair<Kind, std::optional<Attribute>>;
 

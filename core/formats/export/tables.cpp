@@ -51,11 +51,10 @@ Cells cellsOf(const Structure& structure, const Figures& figures, NodeId id)
         {"critical", static_cast<bool>(figures.isCritical[id])},
         {"occupancy", occupancy ? Cells(occupancy->share) : Cells()},
         {"occupancyLimit", occupancy ? Cells(occupancyLimitName(occupancy->limit)) : Cells()}};
-    for (const auto& info : attributeTable()) {
-        const auto value = node.attributes.find(info.id);
-        cells[std::string(info.key)] =
-            value == node.attributes.end() ? Cells() : Cells(formatValue(info.id, value->second));
-    }
+    for (const auto& info : editTable())
+        cells[std::string(info.key)] = Cells();
+    for (const auto& [attribute, value] : node.attributes)
+        cells[std::string(describe(attribute).key)] = Cells(formatValue(attribute, value));
     return cells;
 }
 

@@ -73,7 +73,7 @@ std::string residencyRisk(const Graph& graph, const Edits& edits, NodeId id)
 bool dependsOnCoupling(const Edits& edits)
 {
     return std::ranges::any_of(edits, [](const auto& edit) {
-        const auto hazard = describe(edit.first.attribute).hazard;
+        const auto hazard = describe(edit.first.kind).hazard;
         return hazard == Hazard::OnCoupledKernel || hazard == Hazard::InCoupledGraph;
     });
 }

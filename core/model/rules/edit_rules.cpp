@@ -82,10 +82,12 @@ std::string invalidPriority(const Graph& graph, std::int64_t priority)
     return {};
 }
 
-std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute attribute)
+std::vector<Value> candidates(const Graph& graph, const Node& node, EditKind kind)
 {
     std::vector<Value> values;
-    switch (attribute) {
+    if (std::holds_alternative<BranchOrder>(kind))
+        return {{-1}, {0}, {1}};
+    switch (std::get<Attribute>(kind)) {
     case Attribute::Priority: {
         constexpr std::int64_t offered = 5;
         const auto least = graph.device ? graph.device->leastPriority : 0;
@@ -93,8 +95,6 @@ std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute at
             values.push_back({least - step});
         return values;
     }
-    case Attribute::BranchOrder:
-        return {{-1}, {0}, {1}};
     case Attribute::Carveout:
         return {{0}, {25}, {50}, {75}, {100}};
     case Attribute::ClusterDimension:
@@ -106,15 +106,15 @@ std::vector<Value> candidates(const Graph& graph, const Node& node, Attribute at
             return {{}, {16}, {32}, {64}, {128}, {256}, {512}, {1024}};
         return {{}, {8, 8}, {16, 16}, {32, 8}, {32, 32}, {64, 4}, {128, 2}, {256, 1}, {256, 4}, {512, 1}, {512, 8}};
     default:
-        for (std::int64_t choice = 0; choice < std::ssize(describe(attribute).choices); ++choice)
+        for (std::int64_t choice = 0; choice < std::ssize(describe(kind).choices); ++choice)
             values.push_back({choice});
         return values;
     }
 }
 
-std::string_view inherentRisk(Attribute attribute)
+std::string_view inherentRisk(EditKind kind)
 {
-    switch (attribute) {
+    switch (std::get<Attribute>(kind)) {
     case Attribute::ClusterDimension:
         return "Cluster ranks, barriers and distributed shared memory depend on it.";
     case Attribute::Cooperative:
@@ -124,50 +124,49 @@ std::string_view inherentRisk(Attribute attribute)
     }
 }
 
-std::string hipRefusal(const Graph& graph, Attribute attribute)
+std::string hipRefusal(const Graph& graph, EditKind kind)
 {
     constexpr std::int64_t firstWithAttributes = 503;
     const auto version = graph.device ? graph.device->hipVersion : std::nullopt;
-    if (attribute == Attribute::BranchOrder)
-        return {};
     if (version && *version < firstWithAttributes)
         return "This HIP runtime has no kernel node attributes.";
-    if (attribute == Attribute::Priority && version && *version < firstHipWithPriority)
+    if (kind == Attribute::Priority && version && *version < firstHipWithPriority)
         return "HIP has no node priorities before ROCm 6.2.";
-    if (attribute == Attribute::Priority &&
-        (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
+    if (kind == Attribute::Priority && (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
         return "HIP refuses every node priority: its range check is inverted, in ROCm 6.2 to 7.";
-    if (attribute == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
+    if (kind == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
         return "This HIP runtime refuses every window: the largest that it takes is 0 bytes.";
     return {};
 }
 
 } // namespace
 
-std::string_view ignoredReason(Backend backend, Attribute attribute)
+std::string_view ignoredReason(Backend backend, EditKind kind)
 {
-    return traitsOf(backend).ignoresAttributes && attribute != Attribute::BranchOrder
+    return traitsOf(backend).ignoresAttributes && std::holds_alternative<Attribute>(kind)
                ? "HIP stores node attributes, but no launch reads them."
                : "";
 }
 
-bool actsOn(Backend backend, Attribute attribute)
+bool actsOn(Backend backend, EditKind kind)
 {
-    return describe(attribute).isOn(backend) && ignoredReason(backend, attribute).empty();
+    return describe(kind).isOn(backend) && ignoredReason(backend, kind).empty();
 }
 
-std::string unavailableReason(const Graph& graph, Attribute attribute)
+std::string unavailableReason(const Graph& graph, EditKind kind)
 {
-    const auto& info = describe(attribute);
+    const auto& info = describe(kind);
     if (!info.isOn(graph.backend))
         return fmt::format("{} kernels do not have it.", backendName(graph.backend));
+    if (!std::holds_alternative<Attribute>(kind))
+        return {};
     if (graph.backend == Backend::Hip)
-        return hipRefusal(graph, attribute);
+        return hipRefusal(graph, kind);
     if (!graph.device)
         return {};
     const auto& device = *graph.device;
     const bool hasRanges = deviceWithRanges(graph) != nullptr;
-    switch (attribute) {
+    switch (std::get<Attribute>(kind)) {
     case Attribute::Priority:
         return hasRanges && device.leastPriority == device.greatestPriority ? "The device has a single priority." : "";
     case Attribute::Carveout:
@@ -182,20 +181,19 @@ std::string unavailableReason(const Graph& graph, Attribute attribute)
     case Attribute::SyncDomain:
         return !hasRanges || device.syncDomains > 1 ? "" : "The device has a single synchronization domain.";
     case Attribute::WorkGroupSize:
-    case Attribute::BranchOrder:
         break;
     }
     return {};
 }
 
-std::string rangeText(const Graph& graph, NodeId node, Attribute attribute)
+std::string rangeText(const Graph& graph, NodeId node, EditKind kind)
 {
-    const auto& info = describe(attribute);
-    if (attribute == Attribute::Priority)
+    const auto& info = describe(kind);
+    if (kind == Attribute::Priority)
         return deviceWithRanges(graph)
                    ? fmt::format("{} (most urgent) to {}", graph.device->greatestPriority, graph.device->leastPriority)
                    : "0 or less, where lower is more urgent; the file does not give the device's range";
-    if (attribute == Attribute::AccessWindow && deviceWithRanges(graph))
+    if (kind == Attribute::AccessWindow && deviceWithRanges(graph))
         return fmt::format("{}; at most {} bytes", info.range, graph.device->maxWindowBytes);
     if (const auto limit = maxGroupSize(graph, graph.nodes.at(node).kernel);
         limit && info.form == ValueForm::Dimensions)
@@ -203,14 +201,13 @@ std::string rangeText(const Graph& graph, NodeId node, Attribute attribute)
     return std::string(info.range);
 }
 
-std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> nodes, Attribute attribute)
+std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> nodes, EditKind kind)
 {
     if (nodes.empty())
         return {};
-    auto values = candidates(graph, graph.nodes.at(nodes[0]), attribute);
+    auto values = candidates(graph, graph.nodes.at(nodes[0]), kind);
     std::erase_if(values, [&](const Value& value) {
-        return std::ranges::any_of(nodes,
-                                   [&](NodeId id) { return !invalidReason(graph, {id, attribute}, value).empty(); });
+        return std::ranges::any_of(nodes, [&](NodeId id) { return !invalidReason(graph, {id, kind}, value).empty(); });
     });
     return values;
 }
@@ -218,10 +215,10 @@ std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> n
 std::string invalidReason(const Graph& graph, EditKey key, const Value& value)
 {
     const auto& node = graph.nodes.at(key.node);
-    const auto& info = describe(key.attribute);
+    const auto& info = describe(key.kind);
     if (node.kind != NodeKind::Kernel)
         return "Only kernels have attributes.";
-    if (auto reason = unavailableReason(graph, key.attribute); !reason.empty())
+    if (auto reason = unavailableReason(graph, key.kind); !reason.empty())
         return reason;
     if (info.form == ValueForm::Dimensions)
         return invalidGroup(graph, node.kernel, value);
@@ -229,14 +226,14 @@ std::string invalidReason(const Graph& graph, EditKey key, const Value& value)
         return value.empty() ? "" : invalidWindow(graph, AccessWindow::from(value));
     if (value.size() != 1)
         return fmt::format("It takes {}; the driver cannot unset it.", info.range);
-    if (key.attribute == Attribute::Priority)
+    if (key.kind == Attribute::Priority)
         return invalidPriority(graph, value[0]);
-    if (key.attribute == Attribute::BranchOrder)
+    if (std::holds_alternative<BranchOrder>(key.kind))
         return std::abs(value[0]) <= 100 ? "" : fmt::format("It takes {}.", info.range);
     const auto largest = info.form == ValueForm::Choice ? std::ssize(info.choices) - 1 : 100;
     if (value[0] < 0 || value[0] > largest)
         return fmt::format("It takes {}.", info.range);
-    if (const auto resident = node.kernel.maxResidentBlocks; key.attribute == Attribute::Cooperative && value[0] == 1 &&
+    if (const auto resident = node.kernel.maxResidentBlocks; key.kind == Attribute::Cooperative && value[0] == 1 &&
                                                              resident &&
                                                              volume(node.kernel.grid) > static_cast<double>(*resident))
         return fmt::format("All {:.0f} blocks would have to be resident at once, and the device holds {}.",
@@ -248,8 +245,8 @@ void requireValid(const Graph& graph, const Edits& edits)
 {
     for (const auto& [key, value] : edits)
         if (const auto reason = invalidReason(graph, key, value); !reason.empty())
-            throw Error("{} {} is not valid on {}. {}", describe(key.attribute).label,
-                        formatValue(key.attribute, value), mention(graph, key.node), reason);
+            throw Error("{} {} is not valid on {}. {}", describe(key.kind).label, formatValue(key.kind, value),
+                        mention(graph, key.node), reason);
 }
 
 void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed)
@@ -263,8 +260,8 @@ void requireAllowed(const Graph& graph, const Edits& edits, bool riskConfirmed)
 std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
 {
     std::vector<std::string> risks;
-    for (const auto attribute : attributesOf(edits)) {
-        const auto& info = describe(attribute);
+    for (const auto kind : kindsOf(edits)) {
+        const auto& info = describe(kind);
         const auto coupling = info.hazard == Hazard::InCoupledGraph    ? orderCoupling(graph, edits)
                               : info.hazard == Hazard::OnCoupledKernel ? structuralCoupling(graph)
                                                                        : std::string();
@@ -274,15 +271,15 @@ std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
     constexpr std::size_t mostNamed = 5;
     std::size_t more = 0;
     for (const auto& [key, value] : edits) {
-        const auto& info = describe(key.attribute);
+        const auto& info = describe(key.kind);
         std::string risk;
         if (info.hazard == Hazard::Always)
-            risk = inherentRisk(key.attribute);
+            risk = inherentRisk(key.kind);
         else if (info.hazard == Hazard::BySource)
             risk = hazardText(graph.nodes.at(key.node).kernel.groupSizeHazard);
         else if (info.hazard == Hazard::OnCoupledKernel && isCoupledKernel(graph, edits, key.node))
             risk = "It is a cooperative, communication or unnamed kernel, which can hang if fewer blocks are resident.";
-        else if (key.attribute == Attribute::Carveout)
+        else if (key.kind == Attribute::Carveout)
             risk = residencyRisk(graph, edits, key.node);
         if (!risk.empty() && risks.size() < mostNamed)
             risks.push_back(fmt::format("{} on {}: {}", info.label, mention(graph, key.node), risk));

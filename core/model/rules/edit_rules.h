@@ -5,18 +5,18 @@
 namespace graphtune {
 
 /// Why this device cannot have the attribute at all; empty if it can, or is unknown.
-std::string unavailableReason(const Graph& graph, Attribute attribute);
+std::string unavailableReason(const Graph& graph, EditKind kind);
 
 /// Why an attribute that the runtime accepts still does nothing; empty if it acts.
-std::string_view ignoredReason(Backend backend, Attribute attribute);
+std::string_view ignoredReason(Backend backend, EditKind kind);
 /// Whether the backend has it, and does not ignore it.
-bool actsOn(Backend backend, Attribute attribute);
+bool actsOn(Backend backend, EditKind kind);
 
 /// The values that the device takes on this node, in words.
-std::string rangeText(const Graph& graph, NodeId node, Attribute attribute);
+std::string rangeText(const Graph& graph, NodeId node, EditKind kind);
 
 /// Valid values worth offering for all of the nodes. Where the range is large, these are only some.
-std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> nodes, Attribute attribute);
+std::vector<Value> suggestedValues(const Graph& graph, std::span<const NodeId> nodes, EditKind kind);
 
 /// Why the value is invalid; empty if it is valid.
 std::string invalidReason(const Graph& graph, EditKey key, const Value& value);

@@ -37,13 +37,13 @@ EditSpec EditSpec::parse(std::string_view text)
     if (equals == std::string_view::npos || colon == std::string_view::npos || colon == 0)
         throw Error("\"{}\" is not an edit. Write NODES:ATTRIBUTE=VALUE, as in 'blur_*:priority=-1'.", text);
     const auto key = trimmed(text.substr(colon + 1, equals - colon - 1));
-    const auto attribute = attributeByKey(lowered(key));
-    if (!attribute)
+    const auto kind = editKindByKey(lowered(key));
+    if (!kind)
         throw Error("There is no attribute \"{}\". `graphtune attributes` lists them.", key);
-    const auto value = parseValue(*attribute, text.substr(equals + 1));
+    const auto value = parseValue(*kind, text.substr(equals + 1));
     if (!value)
         throw Error("{}", value.error());
-    return {std::string(text.substr(0, colon)), *attribute, *value};
+    return {std::string(text.substr(0, colon)), *kind, *value};
 }
 
 std::vector<NodeId> EditSpec::matches(const Graph& graph) const
@@ -85,7 +85,7 @@ Edits resolveEdits(const Graph& graph, std::span<const EditSpec> specs)
         if (nodes.empty())
             throw Error("\"{}\" matches no kernel of {}.", spec.nodes, graph.name);
         for (const NodeId node : nodes)
-            setEdit(graph, edits, {node, spec.attribute}, spec.value);
+            setEdit(graph, edits, {node, spec.kind}, spec.value);
     }
     requireValid(graph, edits);
     if (edits.empty())

@@ -7,7 +7,7 @@ namespace graphtune {
 /// An edit as typed, "NODES:ATTRIBUTE=VALUE", before there is a graph to apply it to.
 struct EditSpec {
     std::string nodes; ///< Comma-separated node numbers, ranges and patterns for kernel names.
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
     Value value;
 
     /// Throws Error.

@@ -15,9 +15,9 @@ void setCheck(Outcome& outcome, const Edits& edits, const Calibration& calibrati
     outcome.check = Check::Confirmed;
     std::string seen;
     std::string doubts;
-    for (const auto attribute : attributesOf(edits)) {
-        const auto entry = calibration.of(attribute);
-        const auto label = describe(attribute).label;
+    for (const auto kind : kindsOf(edits)) {
+        const auto entry = calibration.of(kind);
+        const auto label = describe(kind).label;
         // An updated exec was itself instantiated with the edits that it keeps.
         if (entry.afresh == Reach::Seen) {
             seen += fmt::format(" {}: {}", label, entry.note);
@@ -33,11 +33,16 @@ void setCheck(Outcome& outcome, const Edits& edits, const Calibration& calibrati
 
 } // namespace
 
+bool replacesNodes(Backend backend, EditKind kind)
+{
+    return std::holds_alternative<BranchOrder>(kind) && traitsOf(backend).startsOldestBranch;
+}
+
 std::uint64_t withNeededFlags(std::uint64_t flags, const Edits& edits)
 {
     // Uploading is a request made of one instantiation, not a property of the exec.
     flags &= ~cuda_flag::upload;
-    return attributesOf(edits).contains(Attribute::Priority) ? flags | cuda_flag::nodePriority : flags;
+    return kindsOf(edits).contains(Attribute::Priority) ? flags | cuda_flag::nodePriority : flags;
 }
 
 Reason structuralReason(const Outcome& outcome, const Graph& graph, std::uint64_t programFlags, const Edits& running,
@@ -80,8 +85,8 @@ void chooseRoute(Outcome& outcome, const Graph& graph, const Edits& running, con
     for (const auto& key : differences(running, edits)) {
         if (!reason.empty())
             break;
-        const auto name = lowered(describe(key.attribute).label);
-        const auto reach = calibration.of(key.attribute).byUpdate;
+        const auto name = lowered(describe(key.kind).label);
+        const auto reach = calibration.of(key.kind).byUpdate;
         if (reach == Reach::Missed)
             reason = Reason(Cause::UpdateDropsIt, name, freshExec(graph));
         else if (reach == Reach::Unknown)

@@ -12,13 +12,13 @@ std::vector<SweepPoint> pointsOf(const SweepPlan& plan, const Graph& graph)
     std::vector<SweepPoint> points;
     if (plan.nodes.empty())
         throw Error("A sweep needs at least one kernel.");
-    if (const auto reason = unavailableReason(graph, plan.attribute); !reason.empty())
-        throw Error("The {} cannot be swept. {}", describe(plan.attribute).key, reason);
-    for (const auto& value : plan.values.empty() ? suggestedValues(graph, plan.nodes, plan.attribute) : plan.values) {
+    if (const auto reason = unavailableReason(graph, plan.kind); !reason.empty())
+        throw Error("The {} cannot be swept. {}", describe(plan.kind).key, reason);
+    for (const auto& value : plan.values.empty() ? suggestedValues(graph, plan.nodes, plan.kind) : plan.values) {
         auto& point = points.emplace_back();
         point.value = value;
         for (const NodeId id : plan.nodes)
-            setEdit(graph, point.edits, {id, plan.attribute}, value);
+            setEdit(graph, point.edits, {id, plan.kind}, value);
         requireAllowed(graph, point.edits, plan.riskConfirmed);
     }
     if (std::ranges::all_of(points, [](const SweepPoint& point) { return point.edits.empty(); }))

@@ -7,7 +7,7 @@ namespace graphtune {
 struct SweepPlan {
     GraphId graph = 0;
     std::vector<NodeId> nodes;
-    Attribute attribute = Attribute::Priority;
+    EditKind kind = Attribute::Priority;
     std::vector<Value> values;    ///< Empty for the usual ones.
     std::uint64_t launches = 100; ///< For each value, half of them of the original.
     bool riskConfirmed = false;

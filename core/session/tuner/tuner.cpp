@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/rules/objections.h"
+#include "core/model/rules/variant_rules.h"
 #include "core/structure/critical_path.h"
 
 #include <algorithm>
@@ -197,8 +198,8 @@ void Tuner::beginSearch(const Capture& capture, GraphId id, double shareOfBudget
     m_allowance.credit += std::exchange(search.saved.credit, 0);
     auto knobs = knobsOf(graph, search.saved.nanoseconds, m_options.windows);
     // A recipe's branch order would last only until the program's next update.
-    if (traitsOf(graph.backend).startsOldestBranch && !captured.updates.empty())
-        std::erase_if(knobs, [](const Knob& knob) { return knob.attribute == Attribute::BranchOrder; });
+    if (!captured.updates.empty())
+        std::erase_if(knobs, [&](const Knob& knob) { return replacesNodes(graph.backend, knob.kind); });
     // A claim is one-sided, and each further graph gets half of the error rate, so together they stay under it.
     search.setup = {std::move(knobs), search.saved.launches,
                     std::ldexp(usualErrorRate, 1 - static_cast<int>(m_searches.size())),
@@ -213,7 +214,7 @@ std::size_t Tuner::compilesFor(const Probe& probe) const
 {
     std::size_t compiles = probe.traced && m_current->state.launches == m_current->resumedLaunches ? 1 : 0;
     for (const auto choice : probe.choices) {
-        if (m_current->setup.knobs[choice.knob].attribute != Attribute::WorkGroupSize ||
+        if (m_current->setup.knobs[choice.knob].kind != Attribute::WorkGroupSize ||
             m_compiled.contains({m_current, choice}))
             continue;
         const auto firstFrom = [&](std::size_t knob) { return m_compiled.lower_bound({m_current, {knob, 0}}); };
