@@ -22,10 +22,9 @@ CUlaunchAttributeID driverId(Attribute attribute)
         return CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW;
     case Attribute::SyncDomain:
         return CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN;
-    case Attribute::WorkGroupSize:
-        break;
+    default:
+        throw Error("CUDA kernels have no {}.", describe(attribute).key);
     }
-    throw Error("CUDA kernels have no {}.", describe(attribute).key);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "core/model/attribute.h"
 
 #include "core/base/text.h"
+#include "core/model/graph.h"
 
 #include <fmt/ranges.h>
 
@@ -14,6 +15,8 @@ constexpr std::array<std::string_view, 3> clusterPolicies{"default", "spread", "
 constexpr std::array<std::string_view, 2> offOn{"off", "on"};
 constexpr std::array<std::string_view, 2> syncDomains{"default", "remote"};
 
+constexpr std::string_view noClusters = "The device has no clusters; they need compute capability 9.0.";
+
 constexpr std::array cudaOnly{Backend::Cuda};
 constexpr std::array cudaAndHip{Backend::Cuda, Backend::Hip};
 constexpr std::array openClOnly{Backend::OpenCl};
@@ -25,6 +28,9 @@ constexpr std::array table{
              .backends = cudaAndHip,
              .form = ValueForm::Integer,
              .range = "the device's stream priorities; lower is more urgent",
+             .isOffered = [](const Device& device,
+                             bool hasRanges) { return !hasRanges || device.leastPriority != device.greatestPriority; },
+             .notOffered = "The device has a single priority.",
              .hazard = Hazard::InCoupledGraph,
              .updateRule = UpdateRule::RefusedWithNodePriority,
              .summary = "Which of the kernels that are ready gets the GPU first."},
@@ -35,6 +41,9 @@ constexpr std::array table{
              .form = ValueForm::Integer,
              .unsetWord = "default",
              .range = "0 to 100 percent",
+             .suggested = "0 25 50 75 100",
+             .isOffered = [](const Device& device, bool) { return device.carveout; },
+             .notOffered = "The device's shared memory has a fixed size.",
              .hazard = Hazard::OnCoupledKernel,
              .updateRule = UpdateRule::AcceptedNotApplied,
              .summary = "The share of on-chip memory used as shared memory rather than as L1 cache."},
@@ -45,7 +54,11 @@ constexpr std::array table{
              .form = ValueForm::Dimensions,
              .unsetWord = "none",
              .range = "XxYxZ blocks, each dividing the grid, or none",
+             .suggested = "none 2x1x1 4x1x1 8x1x1 2x2x1 4x2x1",
+             .isOffered = [](const Device& device, bool) { return device.clusters; },
+             .notOffered = noClusters,
              .hazard = Hazard::Always,
+             .risk = "Cluster ranks, barriers and distributed shared memory depend on it.",
              .updateRule = UpdateRule::AcceptedNotApplied,
              .summary = "How many blocks run together and can reach each other's shared memory."},
     EditInfo{.id = Attribute::ClusterPolicy,
@@ -55,6 +68,8 @@ constexpr std::array table{
              .form = ValueForm::Choice,
              .choices = clusterPolicies,
              .range = "default, spread or load-balancing",
+             .isOffered = [](const Device& device, bool) { return device.clusters; },
+             .notOffered = noClusters,
              .hazard = Hazard::OnCoupledKernel,
              .updateRule = UpdateRule::Undocumented,
              .summary = "How the blocks of a cluster are placed on multiprocessors."},
@@ -65,7 +80,10 @@ constexpr std::array table{
              .form = ValueForm::Choice,
              .choices = offOn,
              .range = "off or on",
+             .isOffered = [](const Device& device, bool) { return device.cooperative; },
+             .notOffered = "The device has no cooperative launches.",
              .hazard = Hazard::Always,
+             .risk = "Synchronization across the grid depends on it.",
              .updateRule = UpdateRule::Refused,
              .summary = "Whether all blocks are resident at once, which synchronizing the grid needs."},
     EditInfo{.id = Attribute::AccessWindow,
@@ -75,6 +93,9 @@ constexpr std::array table{
              .form = ValueForm::Window,
              .unsetWord = "none",
              .range = "param=N,bytes=N[,offset=N][,hit=PERCENT], or none",
+             .suggested = "none param=0,bytes=1048576",
+             .isOffered = [](const Device& device, bool hasRanges) { return !hasRanges || device.maxWindowBytes > 0; },
+             .notOffered = "The device has no persisting L2 cache.",
              .hazard = Hazard::Never,
              .updateRule = UpdateRule::Undocumented,
              .summary = "Keeps part of the buffer that a kernel parameter points to in the L2 cache."},
@@ -85,7 +106,10 @@ constexpr std::array table{
              .form = ValueForm::Choice,
              .choices = syncDomains,
              .range = "default or remote",
+             .isOffered = [](const Device& device, bool hasRanges) { return !hasRanges || device.syncDomains > 1; },
+             .notOffered = "The device has a single synchronization domain.",
              .hazard = Hazard::Always,
+             .risk = "Fences do not order writes across domains.",
              .updateRule = UpdateRule::Undocumented,
              .summary = "Which other kernels' writes a memory fence waits for."},
     EditInfo{.id = Attribute::WorkGroupSize,
@@ -95,6 +119,7 @@ constexpr std::array table{
              .form = ValueForm::Dimensions,
              .unsetWord = "auto",
              .range = "XxYxZ work-items, each dividing the global size, or auto",
+             .suggested = "auto 8x8 16x16 32x8 32x32 64x4 128x2 256x1 256x4 512x1 512x8",
              .hazard = Hazard::BySource,
              .updateRule = UpdateRule::MutableDispatch,
              .summary = "How many work-items the device runs as one group, and in what shape."},
@@ -104,6 +129,8 @@ constexpr std::array table{
              .backends = cudaAndHip,
              .form = ValueForm::Integer,
              .range = "-100 to 100; lower comes first, and 0 is as captured",
+             .least = -100,
+             .suggested = "-1 0 1",
              .hazard = Hazard::InCoupledGraph,
              .updateRule = UpdateRule::Undocumented,
              .summary = "The place of the branch that starts here among those of its fork, which decides its queue."},

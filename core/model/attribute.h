@@ -55,6 +55,8 @@ enum class Hazard { Never, OnCoupledKernel, InCoupledGraph, BySource, Always };
 /// What an update does with a change, as far as vendors document it or users have seen it.
 enum class UpdateRule { RefusedWithNodePriority, Refused, AcceptedNotApplied, Undocumented, MutableDispatch };
 
+struct Device;
+
 struct EditInfo {
     EditKind id;
     std::string_view key;
@@ -64,7 +66,14 @@ struct EditInfo {
     std::span<const std::string_view> choices = {};
     std::string_view unsetWord = {};
     std::string_view range;
+    std::int64_t least = 0; ///< With `most`, the bounds of an Integer.
+    std::int64_t most = 100;
+    std::string_view suggested = {}; ///< Values worth offering beside the choices, as typed, with spaces between.
+    /// Whether a device has it, if some do not. A trace gives none of the device's ranges.
+    bool (*isOffered)(const Device& device, bool hasRanges) = nullptr;
+    std::string_view notOffered = {};
     Hazard hazard;
+    std::string_view risk = {}; ///< Why, for Hazard::Always.
     UpdateRule updateRule;
     std::string_view summary;
 

@@ -85,56 +85,30 @@ std::string invalidPriority(const Graph& graph, std::int64_t priority)
 std::vector<Value> candidates(const Graph& graph, const Node& node, EditKind kind)
 {
     std::vector<Value> values;
-    if (std::holds_alternative<BranchOrder>(kind))
-        return {{-1}, {0}, {1}};
-    switch (std::get<Attribute>(kind)) {
-    case Attribute::Priority: {
-        constexpr std::int64_t offered = 5;
-        const auto least = graph.device ? graph.device->leastPriority : 0;
-        for (std::int64_t step = 0; step <= offered; ++step)
-            values.push_back({least - step});
-        return values;
-    }
-    case Attribute::Carveout:
-        return {{0}, {25}, {50}, {75}, {100}};
-    case Attribute::ClusterDimension:
-        return {{}, {2, 1, 1}, {4, 1, 1}, {8, 1, 1}, {2, 2, 1}, {4, 2, 1}};
-    case Attribute::AccessWindow:
-        return {{}, AccessWindow{.parameter = 0, .bytes = 1 << 20}.value()};
-    case Attribute::WorkGroupSize:
-        if (node.kernel.grid.size() == 1)
-            return {{}, {16}, {32}, {64}, {128}, {256}, {512}, {1024}};
-        return {{}, {8, 8}, {16, 16}, {32, 8}, {32, 32}, {64, 4}, {128, 2}, {256, 1}, {256, 4}, {512, 1}, {512, 8}};
-    default:
-        for (std::int64_t choice = 0; choice < std::ssize(describe(kind).choices); ++choice)
-            values.push_back({choice});
-        return values;
-    }
+    if (kind == Attribute::WorkGroupSize && node.kernel.grid.size() == 1)
+        return {{}, {16}, {32}, {64}, {128}, {256}, {512}, {1024}};
+    constexpr std::int64_t priorities = 6;
+    for (std::int64_t step = 0; kind == Attribute::Priority && step < priorities; ++step)
+        values.push_back({(graph.device ? graph.device->leastPriority : 0) - step});
+    for (std::int64_t choice = 0; choice < std::ssize(describe(kind).choices); ++choice)
+        values.push_back({choice});
+    for (const auto word : split(describe(kind).suggested, " "))
+        values.push_back(parseValue(kind, word).value());
+    return values;
 }
 
-std::string_view inherentRisk(EditKind kind)
-{
-    switch (std::get<Attribute>(kind)) {
-    case Attribute::ClusterDimension:
-        return "Cluster ranks, barriers and distributed shared memory depend on it.";
-    case Attribute::Cooperative:
-        return "Synchronization across the grid depends on it.";
-    default:
-        return "Fences do not order writes across domains.";
-    }
-}
-
-std::string hipRefusal(const Graph& graph, EditKind kind)
+std::string hipRefusal(const Graph& graph, Attribute attribute)
 {
     constexpr std::int64_t firstWithAttributes = 503;
     const auto version = graph.device ? graph.device->hipVersion : std::nullopt;
     if (version && *version < firstWithAttributes)
         return "This HIP runtime has no kernel node attributes.";
-    if (kind == Attribute::Priority && version && *version < firstHipWithPriority)
+    if (attribute == Attribute::Priority && version && *version < firstHipWithPriority)
         return "HIP has no node priorities before ROCm 6.2.";
-    if (kind == Attribute::Priority && (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
+    if (attribute == Attribute::Priority &&
+        (!graph.device || graph.device->leastPriority == graph.device->greatestPriority))
         return "HIP refuses every node priority: its range check is inverted, in ROCm 6.2 to 7.";
-    if (kind == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
+    if (attribute == Attribute::AccessWindow && graph.device && graph.device->maxWindowBytes == 0)
         return "This HIP runtime refuses every window: the largest that it takes is 0 bytes.";
     return {};
 }
@@ -158,32 +132,11 @@ std::string unavailableReason(const Graph& graph, EditKind kind)
     const auto& info = describe(kind);
     if (!info.isOn(graph.backend))
         return fmt::format("{} kernels do not have it.", backendName(graph.backend));
-    if (!std::holds_alternative<Attribute>(kind))
-        return {};
-    if (graph.backend == Backend::Hip)
-        return hipRefusal(graph, kind);
-    if (!graph.device)
-        return {};
-    const auto& device = *graph.device;
-    const bool hasRanges = deviceWithRanges(graph) != nullptr;
-    switch (std::get<Attribute>(kind)) {
-    case Attribute::Priority:
-        return hasRanges && device.leastPriority == device.greatestPriority ? "The device has a single priority." : "";
-    case Attribute::Carveout:
-        return device.carveout ? "" : "The device's shared memory has a fixed size.";
-    case Attribute::ClusterDimension:
-    case Attribute::ClusterPolicy:
-        return device.clusters ? "" : "The device has no clusters; they need compute capability 9.0.";
-    case Attribute::Cooperative:
-        return device.cooperative ? "" : "The device has no cooperative launches.";
-    case Attribute::AccessWindow:
-        return !hasRanges || device.maxWindowBytes > 0 ? "" : "The device has no persisting L2 cache.";
-    case Attribute::SyncDomain:
-        return !hasRanges || device.syncDomains > 1 ? "" : "The device has a single synchronization domain.";
-    case Attribute::WorkGroupSize:
-        break;
-    }
-    return {};
+    if (const auto* attribute = std::get_if<Attribute>(&kind); attribute && graph.backend == Backend::Hip)
+        return hipRefusal(graph, *attribute);
+    const bool isLacking =
+        graph.device && info.isOffered && !info.isOffered(*graph.device, deviceWithRanges(graph) != nullptr);
+    return std::string(isLacking ? info.notOffered : "");
 }
 
 std::string rangeText(const Graph& graph, NodeId node, EditKind kind)
@@ -228,10 +181,8 @@ std::string invalidReason(const Graph& graph, EditKey key, const Value& value)
         return fmt::format("It takes {}; the driver cannot unset it.", info.range);
     if (key.kind == Attribute::Priority)
         return invalidPriority(graph, value[0]);
-    if (std::holds_alternative<BranchOrder>(key.kind))
-        return std::abs(value[0]) <= 100 ? "" : fmt::format("It takes {}.", info.range);
-    const auto largest = info.form == ValueForm::Choice ? std::ssize(info.choices) - 1 : 100;
-    if (value[0] < 0 || value[0] > largest)
+    const auto largest = info.form == ValueForm::Choice ? std::ssize(info.choices) - 1 : info.most;
+    if (value[0] < info.least || value[0] > largest)
         return fmt::format("It takes {}.", info.range);
     if (const auto resident = node.kernel.maxResidentBlocks; key.kind == Attribute::Cooperative && value[0] == 1 &&
                                                              resident &&
@@ -274,7 +225,7 @@ std::vector<std::string> risksOf(const Graph& graph, const Edits& edits)
         const auto& info = describe(key.kind);
         std::string risk;
         if (info.hazard == Hazard::Always)
-            risk = inherentRisk(key.kind);
+            risk = info.risk;
         else if (info.hazard == Hazard::BySource)
             risk = hazardText(graph.nodes.at(key.node).kernel.groupSizeHazard);
         else if (info.hazard == Hazard::OnCoupledKernel && isCoupledKernel(graph, edits, key.node))
