@@ -19,9 +19,9 @@ QString statusOf(const Document& document, const Trial& trial)
     const auto state = trial.start.outcome.predicted                     ? "predicted, not measured"
                        : trial.start.outcome.route == Route::AtNextStart ? "waits for the next start"
                        : !trial.applied()                                ? "not applied"
-                       : trial.end                                       ? qs(trial.end->reason.text())
-                       : document.isLive()                               ? "alternating with the original"
-                                                                         : QString("ran until the end");
+                       : trial.end         ? qs(trial.end->reason.text()).toLower().chopped(1)
+                       : document.isLive() ? "alternating with the original"
+                                           : QString("ran until the end");
     return QString("Edit %1: %2").arg(&trial - document.current()->trials.data() + 1).arg(state);
 }
 
