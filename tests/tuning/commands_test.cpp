@@ -137,6 +137,9 @@ TEST_F(Tuning, ASweepTimesEachValueWithAnInterval)
     };
     const auto points = Json::parse(sweep({"--json", "--over", "2-3:carveout"}).output)["points"];
     ASSERT_EQ(points.size(), 5);
+    // A carveout of 0 would leave fewer blocks resident.
+    EXPECT_EQ(points[0]["nanoseconds"], nullptr);
+    EXPECT_THAT(sweep({"--over", "2-3:carveout", "--value", "0"}).errors, HasSubstr("--risky"));
     EXPECT_NEAR(points[1]["nanoseconds"], 4e6, 0.05e6);
     EXPECT_NEAR(points[3]["nanoseconds"], 3e6, 0.05e6);
     EXPECT_EQ(points[3]["verdict"], "faster");

@@ -160,7 +160,7 @@ private slots:
         ui.find<QComboBox>("sweepAttribute").setCurrentText("Carveout");
         ui.press("toggleSweep");
         EVENTUALLY(ui.find<QPushButton>("useFastest").isEnabled());
-        QCOMPARE(ui.find<Plot>("sweepChart").chart()->series().size(), 11);
+        QCOMPARE(ui.find<Plot>("sweepChart").chart()->series().size(), 9);
         ui.press("useFastest");
         QVERIFY(ui.document().draft().at({2, Attribute::Carveout}) >= Value{50});
         ui.photograph("sweep");

@@ -19,10 +19,17 @@ std::vector<SweepPoint> pointsOf(const SweepPlan& plan, const Graph& graph)
         point.value = value;
         for (const NodeId id : plan.nodes)
             setEdit(graph, point.edits, {id, plan.kind}, value);
-        requireAllowed(graph, point.edits, plan.riskConfirmed);
+        // One of the usual values is no reason to refuse the others.
+        if (plan.values.empty() && !plan.riskConfirmed && !risksOf(graph, point.edits).empty())
+            point.problem = "risky, so left out";
+        else
+            requireAllowed(graph, point.edits, plan.riskConfirmed);
     }
-    if (std::ranges::all_of(points, [](const SweepPoint& point) { return point.edits.empty(); }))
+    if (std::ranges::none_of(points, &SweepPoint::isToBeTried)) {
+        for (const auto& point : points)
+            requireAllowed(graph, point.edits, plan.riskConfirmed);
         throw Error("No value to try is valid on all of these kernels, other than their own.");
+    }
     return points;
 }
 
@@ -58,7 +65,7 @@ void Sweep::advance(const Capture& capture)
         point.problem = trial.applied() ? "" : trial.start.outcome.routeNote.text();
         std::ranges::copy(trial.comparison.times(Arm::Original), std::back_inserter(m_originals));
     }
-    while (isRunning() && m_points[m_next].edits.empty())
+    while (isRunning() && !m_points[m_next].isToBeTried())
         m_points[m_next++].measured = true;
     if (ended)
         m_next = m_points.size();

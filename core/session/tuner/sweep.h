@@ -20,6 +20,7 @@ struct SweepPoint {
     Estimate estimate;
     std::string problem;
 
+    bool isToBeTried() const { return !edits.empty() && problem.empty(); }
     /// From the original's time and the speedup, so that drift between the values cancels.
     std::optional<double> time(double original) const;
     std::optional<Interval> range(double original) const;
