@@ -19,17 +19,22 @@ std::optional<double> medianOf(const Trial& trial, Arm arm)
     return times.empty() ? std::nullopt : std::optional(quantile(times, 0.5));
 }
 
+Json editsJson(const Edits& edits)
+{
+    auto list = Json::array();
+    for (const auto& [key, value] : edits)
+        list.push_back(
+            {{"node", key.node}, {"attribute", describe(key.kind).key}, {"value", formatValue(key.kind, value)}});
+    return list;
+}
+
 Json trialJson(const Graph& graph, const Trial& trial)
 {
     const auto& outcome = trial.start.outcome;
     const auto& estimate = trial.comparison.estimate();
-    auto edits = Json::array();
-    for (const auto& [key, value] : trial.start.edits)
-        edits.push_back(
-            {{"node", key.node}, {"attribute", describe(key.kind).key}, {"value", formatValue(key.kind, value)}});
     const auto& result = outcome.result;
     return {{"graph", graph.name},
-            {"edits", edits},
+            {"edits", editsJson(trial.start.edits)},
             {"predicted", outcome.predicted},
             {"result", result ? Json(resultName(graph.backend, result->code)) : Json()},
             {"resultCode", result ? Json(result->code) : Json()},
@@ -123,7 +128,7 @@ Json graphJson(const CapturedGraph& captured, std::size_t group, bool withNodes)
                           {"confirmed", search->conclusion.cause == Cause::Gain},
                           {"speedup", orNull(search->speedup)},
                           {"launches", search->launches},
-                          {"edits", summarize(*captured.graph.borrow(), search->edits)}};
+                          {"edits", editsJson(search->edits)}};
     if (!withNodes && captured.trials.empty())
         return json;
     const auto whole = captured.graph.borrow();

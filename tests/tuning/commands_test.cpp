@@ -54,8 +54,11 @@ TEST_F(Tuning, FindsTheStandInsGainOnAProgramThatUpdatesItsGraph)
 {
     if (!hasStandIn())
         GTEST_SKIP();
-    const auto finished = tune({"--stop", "--windows"}, graphProgram({"cuda", "updating"}));
+    const auto finished = tune({"--stop", "--windows", "--capture", file}, graphProgram({"cuda", "updating"}));
     const auto report = Json::parse(finished.output);
+    const auto kept = Json::parse(graphtune({"info", "--json", file}).output)["graphs"][0]["search"];
+    EXPECT_EQ(kept["speedup"], report["graphs"][0]["speedup"]);
+    EXPECT_THAT(kept["edits"], Not(IsEmpty()));
     EXPECT_EQ(finished.errors, "correct\n");
     EXPECT_EQ(report["verdict"], "faster");
     EXPECT_GT(report["speedup"], 2);
