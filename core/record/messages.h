@@ -25,6 +25,9 @@ struct AgentSettings {
     bool riskConfirmed = false; ///< For the recipe.
 };
 
+/// A rehearsal's threads have only just woken, so one run of theirs says less than one of the program's launches.
+constexpr std::uint64_t runsPerTracedLaunch = 4;
+
 /// For the last four members, see TrialOptions.
 struct ApplyCommand {
     GraphId graph = 0;

@@ -98,7 +98,7 @@ struct Stage {
 
 struct Step {
     enum class Kind {
-        Time,  ///< Runs all commands `runs` times, with the edits.
+        Time,  ///< Runs all commands with the edits: once to warm up, and then `runs` times.
         Order, ///< Do the node's work-items give the same bytes in any order?
         Size,  ///< Does the node give the same bytes with its edit?
     };

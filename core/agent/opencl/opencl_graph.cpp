@@ -32,6 +32,17 @@ void requireRehearsedRange(const OpenClVariant& variant, const Recording& record
     }
 }
 
+/// Folds the runs into `count`, each with its nodes' least times.
+std::vector<std::vector<NodeSpan>> fastestOfEach(std::vector<std::vector<NodeSpan>> runs, std::size_t count)
+{
+    for (auto run = count; run < runs.size(); ++run)
+        for (std::size_t at = 0; at < std::min(runs[run].size(), runs[run % count].size()); ++at)
+            if (auto& kept = runs[run % count][at]; kept.node == runs[run][at].node)
+                kept.nanoseconds = std::min(kept.nanoseconds, runs[run][at].nanoseconds);
+    runs.resize(count);
+    return runs;
+}
+
 bool isPending(CommandBuffer buffer)
 {
     return infoValue<cl_uint>(commandBuffers().getInfo, buffer, command_buffer::stateQuery) ==
@@ -178,7 +189,8 @@ std::shared_ptr<Variant> OpenClGraph::timedVariant(const ApplyCommand& command, 
     for (const auto& each : outcome.ruledOut)
         allowed.erase({each.node, Attribute::WorkGroupSize});
     auto variant = std::make_shared<OpenClVariant>();
-    variant->unreportedRuns = m_rehearsals.time(allowed, command.launches);
+    variant->unreportedRuns =
+        fastestOfEach(m_rehearsals.time(allowed, command.launches * runsPerTracedLaunch), command.launches);
     for (auto& spans : variant->unreportedRuns)
         std::erase_if(spans, [&](const NodeSpan& span) {
             const EditKey key{span.node, Attribute::WorkGroupSize};

@@ -56,7 +56,7 @@ void Rehearsals::startProcess()
     const auto began = std::chrono::steady_clock::now();
     // Whatever goes wrong in this run is not the fault of an edit.
     if (trouble.empty())
-        trouble = troubleIn(process.ask(encode(Step{.runs = 1}), compilePatience));
+        trouble = troubleIn(process.ask(encode(Step()), compilePatience));
     m_runTime = std::chrono::steady_clock::now() - began;
     if (!trouble.empty()) {
         m_process.reset();

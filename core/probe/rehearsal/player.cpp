@@ -150,11 +150,11 @@ void Player::write(std::size_t position, std::string_view bytes) const
             "write a copy");
 }
 
-void Player::rewind()
+void Player::rewind(std::uint64_t mostBytes)
 {
     m_next.reset();
     for (std::size_t position = 0; position < m_memories.size(); ++position)
-        if (!memory(position).parent)
+        if (!memory(position).parent && memory(position).content.bytes <= mostBytes)
             write(position, copyOf(memory(position).content));
 }
 
@@ -210,9 +210,23 @@ void Player::advanceTo(NodeId node)
     m_next = node;
 }
 
+// Putting all data back leaves the caches unlike those of the program's launches, so that is done once, before a
+// warm-up. Small objects go back each time, since they hold the counters that a program resets between its launches.
+std::vector<std::vector<NodeSpan>> Player::timedRuns(const Edits& edits, std::uint64_t count)
+{
+    constexpr std::uint64_t smallBytes = 64 << 10;
+    rewind();
+    timedRun(edits);
+    std::vector<std::vector<NodeSpan>> runs;
+    while (runs.size() < count) {
+        rewind(smallBytes);
+        runs.push_back(timedRun(edits));
+    }
+    return runs;
+}
+
 std::vector<NodeSpan> Player::timedRun(const Edits& edits)
 {
-    rewind();
     std::vector<cl_event> events(m_kernels.size());
     for (NodeId node = 0; node < events.size(); ++node)
         checkCl(enqueue(node, edits, &events[node]), fmt::format("run node {}", node));

@@ -14,8 +14,8 @@ public:
     const Command& command(NodeId node) const { return m_stage.commands.at(node); }
     const Memory& memory(std::size_t position) const { return m_stage.memories.at(position); }
 
-    /// Runs all commands on the program's data, and gives each one's time.
-    std::vector<NodeSpan> timedRun(const Edits& edits);
+    /// Runs all commands several times, starting from the program's data, and gives each one's times.
+    std::vector<std::vector<NodeSpan>> timedRuns(const Edits& edits, std::uint64_t count);
     /// Leaves the memory objects as the program's launch would have them just before this node.
     void advanceTo(NodeId node);
 
@@ -33,7 +33,9 @@ private:
     cl_mem create(const Memory& memory) const;
     cl_program build(const Program& program, const std::string& preamble, const std::string& moreOptions);
     cl_kernel kernelIn(cl_program program, const Command& command) const;
-    void rewind();
+    /// Puts the data back into the memory objects of at most this size.
+    void rewind(std::uint64_t mostBytes = UINT64_MAX);
+    std::vector<NodeSpan> timedRun(const Edits& edits);
     cl_int enqueue(NodeId node, const Edits& edits, cl_event* done) const;
 
     Stage m_stage;

@@ -65,12 +65,9 @@ public:
 
     Answer take(const Step& step)
     {
+        if (step.kind == Step::Kind::Time)
+            return {.runs = m_player.timedRuns(step.edits, step.runs)};
         Answer answer;
-        if (step.kind == Step::Kind::Time) {
-            while (answer.runs.size() < step.runs)
-                answer.runs.push_back(m_player.timedRun(step.edits));
-            return answer;
-        }
         auto& check = m_checks.try_emplace(step.node, m_player, step.node).first->second;
         answer.objection = step.kind == Step::Kind::Order
                                ? check.ofOrder(step.onRandomData)

@@ -230,8 +230,8 @@ void Tuner::startTry(const Capture& capture)
     m_newSizes = compilesFor(probe);
     // A try may well take twice as long as the original.
     const double mayLose =
-        usualNanoseconds(graph) *
-        static_cast<double>(probe.traced ? 2 * probe.launches : std::min<std::uint64_t>(probe.launches / 2, 20));
+        usualNanoseconds(graph) * static_cast<double>(probe.traced ? 2 * runsPerTracedLaunch * probe.launches
+                                                                   : std::min<std::uint64_t>(probe.launches / 2, 20));
     if (!m_options.launches && !m_allowance.covers(mayLose, m_newSizes)) {
         m_status = m_current->state.stage + ": pausing, to slow the program by under 10%";
         return;
