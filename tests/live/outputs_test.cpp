@@ -12,8 +12,9 @@ protected:
     /// X and Y in the command stand for these files.
     Finished withFiles(Words command, const std::string& x, const std::string& y) const
     {
+        const auto asValue = "=" + x;
         for (auto& word : command)
-            word = word == "X" ? x : word == "Y" ? y : replaced(word, "=X", "=" + x);
+            word = word == "X" ? x : word == "Y" ? y : replaced(word, "=X", asValue);
         return runToEnd({.command = joined({cli}, command), .workingDirectory = sandbox.path("")});
     }
 

@@ -65,7 +65,7 @@ ImageFacts pixels(Triple region)
     return {Value(region, region + 3)};
 }
 
-RecordedCommand command(NodeKind kind, Operation operation, KindFacts facts, auto... arguments)
+RecordedCommand command(NodeKind kind, Operation operation, KindFacts facts, const auto&... arguments)
 {
     RecordedCommand recorded;
     recorded.kind = kind;

@@ -40,6 +40,7 @@ std::vector<std::string> objectionLines(const Graph& graph, std::span<const Rule
     std::vector<std::string> lines;
     for (const auto& [key, group] : groups) {
         std::vector<std::string> sizes;
+        sizes.reserve(group.sizes.size());
         for (const auto& size : group.sizes)
             sizes.push_back(formatValue(Attribute::WorkGroupSize, size));
         const bool concernsKernel = key.second == Objection::DependsOnOrder || key.second == Objection::NotRehearsed;
