@@ -66,7 +66,7 @@ protected:
     };
 
     bool isLocked() const { return m_locked; }
-    bool hasBeenLaunched() const { return m_launches > 0; }
+    std::uint64_t launchCount() const { return m_launches; }
     std::uint64_t launchesToTrace();
     std::shared_ptr<Variant> variant();
 

@@ -23,7 +23,9 @@ TEST_P(Variants, ALaunchThatIsTimedNodeByNodeGivesTheSameResult)
             std::vector<NodeId> nodes;
             std::ranges::transform(times.spans, std::back_inserter(nodes), &NodeSpan::node);
             EXPECT_THAT(nodes, ElementsAre(0, 1, 2, 4, 5));
-            EXPECT_FALSE(std::ranges::find(run.graph().samples, times.launch, &Sample::launch)->counted);
+            EXPECT_TRUE(std::ranges::none_of(run.graph().samples, [&](const Sample& sample) {
+                return sample.launch == times.launch && sample.counted;
+            }));
         }
     }
 }

@@ -39,18 +39,10 @@ cl_int statusOf(cl_event event)
     return infoValue<cl_int>(cl().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-CallbackStopwatch::CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch,
-                                     std::optional<NodeTimes> rehearsed)
+CallbackStopwatch::CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch)
     : m_start(stillWaits(earlierWork) ? stampAt(earlierWork) : std::make_shared<Stamp::element_type>(enqueuedAt)),
-      m_end(stampAt(launch)), m_rehearsed(std::move(rehearsed))
+      m_end(stampAt(launch))
 {
-}
-
-std::optional<Record> CallbackStopwatch::nodeTimes(GraphId /*graph*/, const Sample& launch)
-{
-    if (m_rehearsed)
-        m_rehearsed->launch = launch.launch;
-    return std::move(m_rehearsed);
 }
 
 std::optional<std::uint64_t> CallbackStopwatch::nanoseconds()

@@ -12,11 +12,9 @@ class CallbackStopwatch final : public Stopwatch {
 public:
     /// The launch starts when it is enqueued or when the work before it ends, whichever is later. A callback can be
     /// late on a busy CPU, so it gives the start only where that work is still running.
-    CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch,
-                      std::optional<NodeTimes> rehearsed);
+    CallbackStopwatch(std::uint64_t enqueuedAt, cl_event earlierWork, cl_event launch);
 
     std::optional<std::uint64_t> nanoseconds() override;
-    std::optional<Record> nodeTimes(GraphId graph, const Sample& launch) override;
 
     /// Shared with the callback, which may come after the stopwatch has gone.
     using Stamp = std::shared_ptr<std::atomic<std::uint64_t>>;
@@ -24,7 +22,6 @@ public:
 private:
     Stamp m_start;
     Stamp m_end;
-    std::optional<NodeTimes> m_rehearsed; ///< Reported as this launch's.
 };
 
 } // namespace graphtune

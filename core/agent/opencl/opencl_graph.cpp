@@ -296,7 +296,7 @@ cl_command_queue OpenClGraph::queueOf(const Enqueue& request) const
 std::vector<Retained<cl_event>> OpenClGraph::rehearse(const Enqueue& request)
 {
     std::vector<Retained<cl_event>> reads;
-    const bool wantsTimes = launchesToTrace() > 0 && m_unreportedRuns.empty() && hasBeenLaunched();
+    const bool wantsTimes = launchesToTrace() > 0 && m_unreportedRuns.empty() && launchCount() > 0;
     if (!wantsTimes && !m_recipeAwaitsRehearsal && !hasWaiting())
         return reads;
     const std::lock_guard building(m_buildMutex);
@@ -316,15 +316,15 @@ std::vector<Retained<cl_event>> OpenClGraph::rehearse(const Enqueue& request)
     return reads;
 }
 
-std::optional<NodeTimes> OpenClGraph::takeNodeTimes(const Plan& plan)
+bool OpenClGraph::reportNodeTimes(const Plan& plan)
 {
     const bool isTrial = plan.variant && plan.trial != 0;
     auto& runs = isTrial ? static_cast<OpenClVariant&>(*plan.variant).unreportedRuns : m_unreportedRuns;
     if (runs.empty())
-        return std::nullopt;
-    NodeTimes times{id(), 0, std::move(runs.back()), isTrial ? plan.trial : 0};
+        return false;
+    post(NodeTimes{id(), launchCount(), std::move(runs.back()), isTrial ? plan.trial : 0});
     runs.pop_back();
-    return times;
+    return true;
 }
 
 cl_int OpenClGraph::launchAsPlanned(Enqueue request)
@@ -365,11 +365,11 @@ cl_int OpenClGraph::launchAsPlanned(Enqueue request)
         return status;
 
     std::unique_ptr<Stopwatch> stopwatch;
-    auto nodeTimes = plan.traced ? takeNodeTimes(plan) : std::nullopt;
-    plan.traced = nodeTimes.has_value();
-    if (marker)
-        guarded(
-            [&] { stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done, std::move(nodeTimes)); });
+    guarded([&] {
+        plan.traced = plan.traced && reportNodeTimes(plan);
+        if (marker)
+            stopwatch = std::make_unique<CallbackStopwatch>(enqueuedAt, marker, done);
+    });
     handOver(Retained<cl_event>(done), request, arm == Arm::Variant);
     finishLaunch(plan, arm, std::move(stopwatch));
     return CL_SUCCESS;

@@ -73,7 +73,8 @@ private:
     void rehearseNodeTimes();
     /// Does whatever has been waiting for a rehearsal. The launch has to wait for the events that it returns.
     std::vector<Retained<cl_event>> rehearse(const Enqueue& request);
-    std::optional<NodeTimes> takeNodeTimes(const Plan& plan);
+    /// Gives this launch one rehearsed run's times. Returns false if none is left.
+    bool reportNodeTimes(const Plan& plan);
     /// Null if it cannot be recorded.
     CommandBuffer bufferOf(Variant& variant);
     cl_command_queue queueOf(const Enqueue& request) const;
