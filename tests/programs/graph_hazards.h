@@ -101,7 +101,8 @@ inline void retainUserObjects(CudaFixture& gpu)
     auto* exec = CudaFixture::instantiate(graph);
     CudaFixture::destroyGraph(graph);
     for (; stopAsked == 0; ::usleep(200)) {
-        if (!CudaFixture::update(exec, graph = build()))
+        graph = build();
+        if (!CudaFixture::update(exec, graph))
             throw std::runtime_error("WRONG refusal of an update");
         CudaFixture::destroyGraph(graph);
         CudaFixture::launch(exec, gpu.stream);
