@@ -286,8 +286,8 @@ void Tuner::dropSearchesFromBeforeSharing(const Capture& capture)
 void Tuner::keepResults(const Capture& capture)
 {
     for (auto& search : m_searches)
-        if (auto conclusion = search.conclusion(); std::exchange(search.keptConclusion, conclusion) != conclusion)
-            m_runner.claim().keep(SearchResult{search.graph, std::move(conclusion), search.edits(capture),
+        if (std::exchange(search.keptEvidence, search.state.evidenceUsed) != search.state.evidenceUsed)
+            m_runner.claim().keep(SearchResult{search.graph, search.conclusion(), search.edits(capture),
                                                search.state.estimate.speedup, search.state.launches});
 }
 

@@ -31,8 +31,8 @@ struct GraphSearch {
     SavedSearch saved;
     std::filesystem::path file;
     std::set<RuledOut> ruledOut;
-    Reason keptConclusion; ///< As the capture has it.
-    Reason refusal;        ///< Why the latest try that was not applied was not.
+    std::optional<std::size_t> keptEvidence; ///< How much the result in the capture rests on.
+    Reason refusal;                          ///< Why the latest try that was not applied was not.
 
     /// Only what has been confirmed.
     Edits edits(const Capture& capture) const;
