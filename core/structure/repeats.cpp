@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <queue>
 #include <ranges>
+#include <utility>
 
 namespace graphtune {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/model/listed_fields.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace graphtune {
 namespace {
