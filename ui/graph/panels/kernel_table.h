@@ -2,6 +2,8 @@
 
 #include "ui/graph/graph_state.h"
 
+#include <QWidget>
+
 class QCheckBox;
 class QTableView;
 
